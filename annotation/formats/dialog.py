@@ -1,0 +1,176 @@
+"""The dialog that every reader gives and every other part takes: a plain, validated dict.
+
+A value that was not logged is missing, never None or 0. Turns count from 0.
+"""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal, Required
+
+from pydantic import AfterValidator, ConfigDict, Field, TypeAdapter, ValidationError, with_config
+from typing_extensions import TypedDict
+
+from dialjury.errors import InputError
+
+MAX_TURNS = 10_000
+MAX_NAME_LENGTH = 200
+
+Speaker = Literal["system", "user"]
+Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH)]
+Labels = dict[str, bool | int | float | str]
+
+_CONFIG = ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
+
+
+def _iso_time(text: str) -> str:
+    """One spelling for every moment: UTC, which a time without a zone is taken to be."""
+    try:
+        moment = datetime.fromisoformat(text.strip().upper())
+        moment = moment.astimezone(UTC) if moment.tzinfo else moment
+    except (ValueError, OverflowError):
+        raise ValueError("should be an ISO 8601 time, such as 2026-03-01T09:30:00Z") from None
+    return moment.replace(tzinfo=None).isoformat() + "Z"
+
+
+@with_config(_CONFIG)
+class AnswerData(TypedDict, total=False):
+    """One rater's replies about the dialog or turn that holds it."""
+
+    values: Required[dict[str, Any]]
+    study: Name
+    worker: Name  # Missing when the rater is unknown.
+    counted: bool  # False for one that was rejected or never confirmed.
+    meta: dict[str, Any]
+
+
+@with_config(_CONFIG)
+class Hypothesis(TypedDict, total=False):
+    text: Required[str]
+    score: float  # On the recogniser's own scale.
+
+
+@with_config(_CONFIG)
+class EventData(TypedDict, total=False):
+    """Something logged that nobody said to the user: a system prompt, a tool call, its result."""
+
+    kind: Required[str]
+    before_turn: Required[int]
+    text: str
+
+
+@with_config(_CONFIG)
+class TurnData(TypedDict, total=False):
+    # What the system logged. Models may use these, since a live system has them too.
+    speaker: Required[Speaker]
+    text: Required[str]
+    start: float
+    end: float
+    confidence: float
+    nbest: list[Hypothesis]
+    acts: list[str]  # The system's own acts, or those it understood from the user.
+    acts_confidence: float
+    parse: str  # What the system understood, where that is not a list of acts.
+    barge_in: bool
+    dtmf: bool
+    audio: str
+    meta: dict[str, Any]
+    # What people added afterwards.
+    transcript: str
+    annotated_acts: list[str]
+    labels: Labels
+    feedback: bool
+    answers: list[AnswerData]
+
+
+@with_config(_CONFIG)
+class DialogData(TypedDict, total=False):
+    id: Name
+    system: Name
+    caller: Name
+    started_at: Annotated[str, AfterValidator(_iso_time)]
+    simulated: bool
+    meta: dict[str, Any]
+    audio: str  # A recording of the whole call.
+    events: list[EventData]
+    goal: str  # The task that the user was given.
+    labels: Labels
+    turns: Required[Annotated[list[TurnData], Field(min_length=1, max_length=MAX_TURNS)]]
+    answers: list[AnswerData]
+    # By study, what its answers reply to. Needed once, no later than the study's first answer.
+    questionnaires: dict[str, dict[str, Any]]
+
+
+# A later import may add these to a known turn; the other fields never change.
+ADDED_TURN_FIELDS = ("transcript", "annotated_acts", "labels", "feedback")
+
+# Exports carry these. They are worked out from answers and models, so an import leaves them out.
+_DERIVED = {"consensus", "predictions", "format_version"}
+
+_SPEAKERS = {
+    **dict.fromkeys(["user", "usr", "customer", "caller", "human", "u"], "user"),
+    **dict.fromkeys(["system", "sys", "assistant", "agent", "bot", "s"], "system"),
+}
+
+_ADAPTER = TypeAdapter(DialogData)
+
+
+def speaker_named(name: str) -> str | None:
+    """`user` or `system` for one of their usual names, in any letter case."""
+    return _SPEAKERS.get(name.strip().lower())
+
+
+def validate_dialog(raw: object) -> DialogData:
+    """Check a dialog, or raise an InputError that names the field and the cause."""
+    try:
+        return _ADAPTER.validate_python(raw)
+    except ValidationError:
+        pass  # Tidying is slower than validating, so only dialogs that need it pay for it.
+    try:
+        return _ADAPTER.validate_python(_tidy_dialog(raw))
+    except ValidationError as error:
+        raise InputError(_explain(error)) from None
+
+
+def _tidy_dialog(raw: object) -> object:
+    dialog = _tidy(raw, DialogData)
+    if isinstance(dialog, dict) and isinstance(dialog.get("turns"), list):
+        dialog["turns"] = [_tidy(turn, TurnData) for turn in dialog["turns"]]
+    return dialog
+
+
+def _tidy(raw: object, shape: type) -> Any:
+    """Drop blanks and derived values, and keep fields that we do not know under `meta`."""
+    if not isinstance(raw, dict):
+        return raw
+    known = shape.__annotations__
+    tidy: dict[str, Any] = {}
+    unknown = {}
+    for key, value in raw.items():
+        field = str(key).strip().lower()
+        if value is None or field in _DERIVED:
+            continue
+        if field not in known or (field != key and field in raw):
+            unknown[key] = value
+        elif value != "" or field in ("text", "transcript"):
+            tidy[field] = value
+    if unknown and isinstance(tidy.setdefault("meta", {}), dict):
+        tidy["meta"] = unknown | tidy["meta"]
+    if isinstance(tidy.get("speaker"), str):
+        tidy["speaker"] = speaker_named(tidy["speaker"]) or tidy["speaker"]
+    if isinstance(tidy.get("labels"), dict):
+        tidy["labels"] = {k: v for k, v in tidy["labels"].items() if v is not None}
+    if isinstance(tidy.get("answers"), list):
+        tidy["answers"] = [_tidy(answer, AnswerData) for answer in tidy["answers"]]
+    return tidy
+
+
+def _explain(error: ValidationError) -> str:
+    first = error.errors()[0]
+    path = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in first["loc"]).lstrip(".")
+    if not path:
+        return 'a dialog should be an object, such as {"turns": […]}.'
+    if first["type"] == "missing":
+        return f"{path} is missing."
+    cause = first["msg"].removeprefix("Value error, ").removeprefix("Input ")
+    value = first["input"]
+    found = "" if isinstance(value, list | dict) else f", but is {repr(value)[:60]}"
+    return f"{path} {cause}{found}." if cause.startswith("should") else f"{path}: {cause}{found}."
