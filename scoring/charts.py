@@ -1,0 +1,100 @@
+"""Charts as server-drawn SVG, styled by static/charts.css.
+
+Geometry goes in SVG attributes, as percentages: the content security policy forbids inline
+styles, and text keeps its size on a narrow screen.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
+
+MAX_SCATTER_POINTS = 600
+
+
+class Bar(NamedTuple):
+    """One row of a chart. `text` is the figure beside it; `low` and `high` draw a whisker."""
+
+    label: str
+    value: float
+    text: str = ""
+    low: float | None = None
+    high: float | None = None
+    muted: bool = False
+
+
+class Axis(NamedTuple):
+    low: float
+    high: float
+
+    def percent(self, value: float) -> float:
+        share = (value - self.low) / ((self.high - self.low) or 1)
+        return 100 * min(max(share, 0), 1)
+
+    def at(self, value: float) -> str:
+        return f"{self.percent(value):.1f}%"
+
+
+def bar_chart(bars: Iterable[Bar], *, title: str, maximum: float = 0) -> SafeString:
+    """Horizontal bars from zero, which reach left for negative values. It reads as a table."""
+    bars = list(bars)
+    ends = [end for bar in bars for end in (bar.value, bar.low, bar.high) if end is not None]
+    axis = Axis(min([0, *ends]), max([maximum, *ends]))
+    rows = format_html_join(
+        "",
+        '<tr><th scope="row">{}</th><td class="chart-plot"><svg aria-hidden="true">{}</svg></td>'
+        '<td class="chart-figure">{}</td></tr>',
+        ((bar.label, _marks(bar, axis), bar.text or f"{bar.value:.3g}") for bar in bars),
+    )
+    return format_html('<table class="chart-bars" aria-label="{}">{}</table>', title, rows)
+
+
+def _marks(bar: Bar, axis: Axis) -> SafeString:
+    tone = "chart-muted" if bar.muted else "chart-negative" if bar.value < 0 else "chart-bar"
+    width = abs(axis.percent(bar.value) - axis.percent(0))
+    marks = format_html(
+        '<rect class="{}" x="{}" y="15%" width="{}" height="70%" rx="2"/>'
+        '<line class="chart-axis" x1="{zero}" x2="{zero}" y1="0" y2="100%"/>',
+        tone,
+        axis.at(min(bar.value, 0)),
+        f"{width:.1f}%",
+        zero=axis.at(0),
+    )
+    if bar.low is None or bar.high is None:
+        return marks
+    whisker = '{}<line class="chart-whisker" x1="{}" x2="{}" y1="50%" y2="50%"/>'
+    return format_html(whisker, marks, axis.at(bar.low), axis.at(bar.high))
+
+
+def scatter_chart(
+    points: Sequence[tuple[float, float]], *, title: str, x_label: str, y_label: str
+) -> SafeString:
+    """Points on two equal axes with their diagonal, such as predicted against rated."""
+    shown = points[:: len(points) // MAX_SCATTER_POINTS + 1]
+    ends = [end for point in shown for end in point] or [0, 1]
+    axis = Axis(min(ends), max(ends))
+    upward = Axis(axis.high, axis.low)
+    ticks = [axis.low + (axis.high - axis.low) * step / 4 for step in range(5)]
+    grid = format_html_join(
+        "",
+        '<line class="chart-grid" x1="{0}" x2="{0}" y1="0" y2="100%"/>'
+        '<line class="chart-grid" y1="{1}" y2="{1}" x1="0" x2="100%"/>'
+        '<text x="{0}" y="100%" dy="18" text-anchor="middle">{2}</text>'
+        '<text x="-8" y="{1}" dy="4" text-anchor="end">{2}</text>',
+        ((axis.at(tick), upward.at(tick), f"{tick:.3g}") for tick in ticks),
+    )
+    dots = format_html_join(
+        "", '<circle cx="{}" cy="{}" r="3"/>', ((axis.at(x), upward.at(y)) for x, y in shown)
+    )
+    return format_html(
+        '<div class="chart-scatter"><svg role="img" aria-label="{}">{}'
+        '<line class="chart-axis" x1="0" y1="100%" x2="100%" y2="0"/>{}'
+        '<text x="50%" y="100%" dy="38" text-anchor="middle">{}</text>'
+        '<text x="-36" y="-14">{}</text></svg></div>',
+        title,
+        grid,
+        dots,
+        x_label,
+        y_label,
+    )
