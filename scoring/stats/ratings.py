@@ -1,0 +1,193 @@
+"""The one integer-coded table of answers that every statistic reads."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from dialjury.errors import InputError
+
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Column = Sequence[Any] | NDArray[Any] | pd.Series
+Level = Literal["nominal", "ordinal", "interval", "ratio"]
+LEVELS: tuple[Level, ...] = ("nominal", "ordinal", "interval", "ratio")
+UNKNOWN_WORKER = -1
+
+
+@dataclass(frozen=True)
+class Ratings:
+    """On-scale answers to one question, sorted by item and worker, one per worker and item.
+
+    `item`, `worker` and `code` index `items`, `workers` and `categories`. Those are in sorted or
+    declared order, so the order of the input rows leaves no trace.
+    """
+
+    item: Ints
+    worker: Ints
+    code: Ints
+    items: NDArray[Any]
+    workers: NDArray[Any]
+    categories: NDArray[Any]
+    level: Level
+    off_scale_per_item: Ints
+    n_repeats: int = 0
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        return self.categories.dtype.kind in "iuf"
+
+    @cached_property
+    def points(self) -> Floats:
+        """Where each category lies on the scale, ascending: its number, or else its position."""
+        places = self.categories if self.is_numeric else np.arange(len(self.categories))
+        return places.astype(np.float64)
+
+    @cached_property
+    def per_item(self) -> Ints:
+        return np.bincount(self.item, minlength=len(self.items))
+
+    @cached_property
+    def per_category(self) -> Ints:
+        return np.bincount(self.code, minlength=len(self.categories))
+
+    @cached_property
+    def cells(self) -> tuple[Ints, Ints, Ints]:
+        """The item-by-category counts that are not zero: item, code and count, sorted."""
+        return count_pairs(self.item, self.code, len(self.categories))
+
+    @cached_property
+    def pairable(self) -> "Ratings":
+        """Without the answers that stand alone on their item."""
+        keep = self.per_item[self.item] > 1
+        return self if keep.all() else self.only(keep)
+
+    def only(self, keep: NDArray[np.bool_]) -> "Ratings":
+        """Some of the answers, with the same codes."""
+        return replace(self, item=self.item[keep], worker=self.worker[keep], code=self.code[keep])
+
+    def sum_per_item(self, per_answer: NDArray[Any]) -> Floats:
+        return sum_by(self.item, per_answer, len(self.items))
+
+
+def make_ratings(
+    items: Column,
+    workers: Column | None,
+    labels: Column,
+    *,
+    level: Level,
+    categories: Sequence[Any] | None = None,
+    off_scale: Sequence[Any] = (),
+) -> Ratings:
+    """Code three columns of answers. A missing label is no answer; a missing worker is unknown.
+
+    `categories` declares the scale, lowest first. `off_scale` labels, such as "cannot tell", are
+    counted and set aside. A known worker's repeat answers to an item become one: the label that
+    the worker gave most often, with ties broken as in `most_frequent`.
+    """
+    item, item_keys = pd.factorize(pd.Series(items), sort=True)
+    if (item < 0).any():
+        raise InputError("Every answer needs an item.")
+    named = np.full(len(item), np.nan) if workers is None else workers
+    worker, worker_keys = pd.factorize(pd.Series(named), sort=True)
+    label, seen = pd.factorize(pd.Series(labels))
+    is_off = seen.isin(off_scale)
+    scale = _scale_of(seen[~is_off], level, categories)
+    # A missing label has the code -1, which picks the appended entry.
+    code = np.append(np.where(is_off, -1, scale.get_indexer(seen)), -1)[label]
+    off_scale_per_item = np.bincount(
+        item[np.append(is_off, False)[label]], minlength=len(item_keys)
+    )
+
+    on_scale = code >= 0
+    n_slots = len(worker_keys) + 1
+    seat, code = (item * n_slots + worker + 1)[on_scale], code[on_scale]
+    order = np.argsort(seat, kind="stable")
+    seat, code = _without_repeats(seat[order], code[order], n_slots)
+    return Ratings(
+        item=seat // n_slots,
+        worker=seat % n_slots - 1,
+        code=code,
+        items=item_keys.to_numpy(),
+        workers=worker_keys.to_numpy(),
+        categories=scale.to_numpy(),
+        level=level,
+        off_scale_per_item=off_scale_per_item,
+        n_repeats=len(order) - len(seat),
+    )
+
+
+def _scale_of(seen: pd.Index, level: Level, declared: Sequence[Any] | None) -> pd.Index:
+    scale = pd.Index(list(dict.fromkeys(declared)) if declared else seen.tolist())
+    strays = seen[~seen.isin(scale)]
+    if len(strays):
+        listed = ", ".join(map(str, scale))
+        raise InputError(f"The label '{strays[0]}' is not on the scale ({listed}).")
+    if scale.empty:
+        return scale.astype(np.float64)
+    if scale.dtype.kind in "iuf":
+        if not np.isfinite(scale).all():
+            raise InputError("Labels must be finite numbers.")
+        if level == "ratio" and scale.min() < 0:
+            raise InputError(f"A ratio scale has no negative labels, but one is {scale.min()}.")
+        return scale.sort_values()
+    if level == "nominal":
+        return scale if declared else pd.Index(sorted(scale, key=str))
+    if level == "ordinal" and declared:
+        return scale
+    raise InputError(f"Labels on the {level} scale must be numbers, or have a declared order.")
+
+
+def _without_repeats(seat: Ints, code: Ints, n_slots: int) -> tuple[Ints, Ints]:
+    """Keep one answer per seat (an item and a worker), unless its worker is unknown."""
+    follows = np.append(False, seat[1:] == seat[:-1])[: len(seat)] & (seat % n_slots > 0)
+    if not follows.any():
+        return seat, code
+    repeated = follows | np.roll(follows, -1)
+    overall = np.bincount(code)
+    chosen, _, _ = most_frequent(
+        *count_pairs(seat[repeated], code[repeated], len(overall)), overall
+    )
+    code[repeated & ~follows] = chosen
+    return seat[~follows], code[~follows]
+
+
+def count_pairs(group: Ints, code: Ints, n_codes: int) -> tuple[Ints, Ints, Ints]:
+    """Each distinct (group, code), sorted, with how often it occurs."""
+    keys, counts = np.unique(group * n_codes + code, return_counts=True)
+    return keys // n_codes, keys % n_codes, counts
+
+
+def most_frequent(
+    group: Ints, code: Ints, count: Ints, overall: Ints
+) -> tuple[Ints, Ints, NDArray[np.bool_]]:
+    """For each group of `count_pairs`: its most frequent code, that count, and whether it tied.
+
+    A tie goes to the code that is more frequent `overall`, then to the first on the scale.
+    """
+    starts = np.flatnonzero(np.diff(group, prepend=-1))
+    top = np.maximum.reduceat(count, starts)
+    leads = count == np.repeat(top, np.diff(starts, append=len(group)))
+    preferred = np.argsort(-overall, kind="stable")
+    rank = np.where(leads, np.argsort(preferred)[code], len(overall))
+    return preferred[np.minimum.reduceat(rank, starts)], top, np.add.reduceat(leads, starts) > 1
+
+
+def sum_by(group: Ints, values: NDArray[Any], n_groups: int) -> Floats:
+    return np.bincount(group, values, minlength=n_groups).astype(np.float64, copy=False)
+
+
+def pairs_within(group: Ints) -> Iterator[tuple[Ints, Ints]]:
+    """Every pair of positions i < j that share a sorted group, in batches of linear size."""
+    first, gap = np.arange(len(group)), 1
+    while True:
+        first = first[first + gap < len(group)]
+        first = first[group[first] == group[first + gap]]
+        if not len(first):
+            return
+        yield first, first + gap
+        gap += 1
