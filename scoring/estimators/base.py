@@ -1,0 +1,50 @@
+"""The interface between an estimator and the trainer. docs/models.md shows how to add one."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+
+from scoring.estimators.explanation import Section
+from scoring.features.examples import Example, Floats
+
+Columns = Mapping[str, NDArray[Any]]
+
+
+class Estimator(BaseEstimator):
+    """A scikit-learn estimator whose X is a sequence of `Example`s.
+
+    `fit` gets each of these keyword arguments if it names it:
+
+    - `sample_weight`: how sure each value of y is, with a mean of 1;
+    - `groups`: an integer per example; inner validation keeps equal ones together;
+    - `shares`: for classes, the share of the votes that each got, a row per example;
+    - `progress`: call it with the fraction done; it raises when the run is cancelled.
+
+    A classifier's y holds class positions, and it adds `predict_proba`, a column per class.
+    What is learned must be storable by skops: arrays, plain containers, and estimators of ours
+    or of scikit-learn's.
+    """
+
+    def fit(self, X: Sequence[Example], y: Floats) -> Self:
+        raise NotImplementedError
+
+    def predict(self, X: Sequence[Example]) -> NDArray[Any]:
+        """The score, or the position of the class decided on."""
+        raise NotImplementedError
+
+    def predict_columns(self, X: Sequence[Example]) -> Columns:
+        """Everything to store about each example; this is what the trainer calls.
+
+        `value` is required, and `probabilities` of a classifier. Override it to do the work
+        once, or to add columns such as an interval, which are kept as the prediction's details.
+        """
+        columns = {"value": self.predict(X)}
+        if hasattr(self, "predict_proba"):
+            columns["probabilities"] = self.predict_proba(X)
+        return columns
+
+    def explain(self) -> list[Section]:
+        """Tables and charts for the fitted model's page."""
+        return []

@@ -1,0 +1,51 @@
+"""Folds that keep a caller, or else a dialog, on one side."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scoring.features.examples import Example
+
+N_FOLDS = 5
+Integers = NDArray[np.intp]
+
+
+def group_numbers(examples: Sequence[Example], *, by_caller: bool = True) -> Integers:
+    """A number per example, shared by those of one caller; a dialog without one stands alone."""
+    numbers: dict[object, int] = {}
+    keys = (
+        # Examples of one dialog share its dict, and a dialog needs no id.
+        (by_caller and example.dialog.get("caller")) or id(example.dialog)
+        for example in examples
+    )
+    return np.array([numbers.setdefault(key, len(numbers)) for key in keys], dtype=np.intp)
+
+
+def fold_numbers(
+    groups: NDArray[Any],
+    classes: NDArray[Any] | None = None,
+    *,
+    n_folds: int = N_FOLDS,
+    seed: int = 0,
+) -> Integers:
+    """Each example's fold. Groups stay whole, and folds get like shares of each class.
+
+    With fewer groups than `n_folds`, each group is a fold. This is StratifiedGroupKFold's idea
+    at a cost that suits 100,000 groups: the largest group goes first, to the fold that has
+    least of the group's rarest class.
+    """
+    group = np.unique(groups, return_inverse=True)[1]
+    kind = np.zeros_like(group) if classes is None else np.unique(classes, return_inverse=True)[1]
+    counts = np.zeros((group.max() + 1, kind.max() + 1))
+    np.add.at(counts, (group, kind), 1)
+    rarest = np.where(counts > 0, counts.sum(axis=0), np.inf).argmin(axis=1)
+    shuffled = np.random.default_rng(seed).permutation(len(counts))
+    order = shuffled[np.argsort(-counts.sum(axis=1)[shuffled], kind="stable")]
+    held = np.zeros((min(n_folds, len(counts)), counts.shape[1]))
+    folds = np.empty(len(counts), dtype=np.intp)
+    for number in order:
+        folds[number] = fold = np.lexsort((held.sum(axis=1), held[:, rarest[number]]))[0]
+        held[fold] += counts[number]
+    return folds[group]

@@ -1,0 +1,134 @@
+"""Cross-validation: every figure and every training dialog's prediction is out of fold."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn import metrics
+from sklearn.base import clone
+from sklearn.utils.validation import has_fit_parameter
+
+from dialjury.errors import InputError
+from scoring.estimators.base import Columns, Estimator
+from scoring.estimators.folds import N_FOLDS, Integers, fold_numbers, group_numbers
+from scoring.estimators.targets import Target
+from scoring.features.examples import Example, Floats
+
+Progress = Callable[[float], None]
+Metrics = dict[str, float]
+
+
+@dataclass
+class Dataset:
+    """Examples with what is known of them.
+
+    `y` is NaN for an unrated turn of a rated dialog: it teaches nothing, but its prediction
+    too must come from a model that never saw the dialog. Each array in `aids` has a row per
+    example, and goes, cut to the fold, to a `fit` that has a parameter of its name.
+    """
+
+    target: Target
+    examples: Sequence[Example]
+    y: Floats
+    aids: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.is_rated = ~np.isnan(self.y)
+        self.groups = group_numbers(self.examples)
+        # One caller id on everything, such as "anonymous", identifies nobody.
+        self.is_by_caller = len(np.unique(self.groups)) > 1 and any(
+            example.dialog.get("caller") for example in self.examples
+        )
+        if not self.is_by_caller:
+            self.groups = group_numbers(self.examples, by_caller=False)
+
+    def folds(self, *, seed: int = 0, n_folds: int = N_FOLDS) -> Integers:
+        """Each example's fold; raises InputError unless every fold leaves something to learn."""
+        y, groups = self.y[self.is_rated], self.groups[self.is_rated]
+        if len(np.unique(groups)) < 2:
+            raise InputError("All ratings are of one dialog. Testing a model takes at least two.")
+        classes = self.target.classes
+        if not classes and np.ptp(y) == 0:
+            raise InputError(f"Every {self.target.unit} is rated {y[0]:g}: nothing to learn from.")
+        rated = fold_numbers(groups, y if classes else None, n_folds=n_folds, seed=seed)
+        for position, name in enumerate(classes):
+            if len(np.unique(rated[y == position])) < 2:
+                raise InputError(
+                    f"Only {np.sum(y == position)} of {len(y)} rated {self.target.unit}s are "
+                    f"“{name}”. To learn and test it, rate more, from several callers or dialogs."
+                )
+        fold_of_group = np.zeros(self.groups.max() + 1, dtype=np.intp)
+        fold_of_group[groups] = rated
+        return fold_of_group[self.groups]
+
+
+def _quiet(fraction: float) -> None:
+    """The default progress callback."""
+
+
+def fit(
+    estimator: Estimator,
+    data: Dataset,
+    among: NDArray[np.bool_] | None = None,
+    *,
+    progress: Progress = _quiet,
+) -> Estimator:
+    """A copy of the estimator, fitted to the rated examples, or to those of them in `among`."""
+    rows = np.flatnonzero(data.is_rated if among is None else data.is_rated & among)
+    offered: dict[str, Any] = {name: values[rows] for name, values in data.aids.items()}
+    offered |= {"groups": data.groups[rows], "progress": progress}
+    wanted = {name: aid for name, aid in offered.items() if has_fit_parameter(estimator, name)}
+    y = data.y[rows].astype(int) if data.target.classes else data.y[rows]
+    return clone(estimator).fit([data.examples[row] for row in rows], y, **wanted)
+
+
+def out_of_fold(
+    estimator: Estimator, data: Dataset, folds: Integers, *, progress: Progress = _quiet
+) -> Columns:
+    """Each example's prediction by a model fitted to the other folds."""
+    numbers = np.unique(folds)
+    parts = []
+    for done, number in enumerate(numbers):
+        step = part_of(progress, done / len(numbers), (done + 1) / len(numbers))
+        fitted = fit(estimator, data, folds != number, progress=step)
+        held_out = [data.examples[row] for row in np.flatnonzero(folds == number)]
+        parts.append(fitted.predict_columns(held_out))
+        step(1)
+    back = np.argsort(np.argsort(folds, kind="stable"))
+    return {name: np.concatenate([part[name] for part in parts])[back] for name in parts[0]}
+
+
+def part_of(progress: Progress, start: float, end: float) -> Progress:
+    """The callback for a step that takes the whole from `start` to `end`."""
+    return lambda fraction: progress(start + fraction * (end - start))
+
+
+def measure(data: Dataset, predicted: Columns) -> Metrics:
+    """Figures over all folds' predictions together, each example counting once."""
+    y, values = data.y[data.is_rated], predicted["value"][data.is_rated]
+    if not data.target.classes:
+        return {
+            "r2": float(metrics.r2_score(y, values)),
+            "rmse": float(metrics.root_mean_squared_error(y, values)),
+            "mae": float(metrics.mean_absolute_error(y, values)),
+        }
+    probabilities = predicted["probabilities"][data.is_rated]
+    scores = probabilities[:, 1] if len(data.target.classes) == 2 else probabilities
+    return {
+        "uar": float(metrics.balanced_accuracy_score(y, values)),
+        "auc": float(metrics.roc_auc_score(y, scores, multi_class="ovr")),
+        "accuracy": float(metrics.accuracy_score(y, values)),
+    }
+
+
+def measure_baseline(data: Dataset, folds: Integers) -> Metrics:
+    """The figures of always saying the other folds' mean, or the commonest class."""
+    if n_classes := len(data.target.classes):
+        # One class for all folds: a majority that flips between them would score below chance.
+        commonest = np.bincount(data.y[data.is_rated].astype(int)).argmax()
+        values = np.full(len(folds), commonest)
+        return measure(data, {"value": values, "probabilities": np.eye(n_classes)[values]})
+    means = np.array([np.nanmean(data.y[folds != fold]) for fold in range(folds.max() + 1)])
+    return measure(data, {"value": means[folds]})

@@ -1,0 +1,61 @@
+"""What every estimator takes as X: a dialog, and for turn targets a turn in it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from annotation.formats.dialog import ADDED_TURN_FIELDS, DialogData
+
+T = TypeVar("T")
+Floats = NDArray[np.float64]
+
+# What people added after the call. A model that saw these could not run on live traffic.
+ADDED_LATER = frozenset({*ADDED_TURN_FIELDS, "answers", "questionnaires"})
+
+
+@dataclass(eq=False, slots=True)
+class Example:
+    dialog: DialogData
+    turn: int | None = None
+    _memo: dict[Callable[..., Any], Any] = field(default_factory=dict, repr=False, init=False)
+
+    def once(self, extract: Callable[["Example"], T]) -> T:
+        """Return `extract(self)`, computed once however many folds ask.
+
+        `extract` is a module-level function that has learned nothing, so no fold leaks by it.
+        """
+        if extract not in self._memo:
+            self._memo[extract] = extract(self)
+        return self._memo[extract]
+
+
+@dataclass(frozen=True)
+class Feature:
+    name: str
+    title: str
+    group: str
+
+
+def feature_matrix(
+    examples: Sequence[Example],
+    extract: Callable[[Example], Mapping[str, float]],
+    features: Sequence[Feature],
+) -> Floats:
+    """A row per example and a column per feature, with NaN for what was not logged."""
+    rows = (example.once(extract) for example in examples)
+    values = [[row.get(feature.name, np.nan) for feature in features] for row in rows]
+    return np.array(values, dtype=float).reshape(len(examples), len(features))
+
+
+def as_logged(dialog: DialogData) -> DialogData:
+    """A copy of the dialog without transcripts, labels and answers."""
+    logged = _without_additions(dialog)
+    logged["turns"] = [_without_additions(turn) for turn in dialog["turns"]]
+    return cast(DialogData, logged)
+
+
+def _without_additions(record: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in record.items() if key not in ADDED_LATER}
