@@ -1,0 +1,63 @@
+"""Read a questionnaire from its stored spec, a YAML file, or the files that we ship."""
+
+from collections.abc import Mapping
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
+
+import orjson
+import yaml
+from pydantic import ValidationError
+
+from annotation.questionnaires.spec import Questionnaire
+from dialjury.errors import InputError
+
+_BUILT_IN = Path(__file__).parent / "built_in"
+
+
+class _Loader(yaml.SafeLoader):
+    """Keeps the label No as text, where YAML makes it False. Flags still read it as false."""
+
+
+_Loader.add_constructor("tag:yaml.org,2002:bool", _Loader.construct_yaml_str)
+
+
+def from_spec(spec: Mapping[str, Any]) -> Questionnaire:
+    """Equal specs give the same object, so asking again for each request costs microseconds."""
+    try:
+        return _from_json(orjson.dumps(spec))
+    except orjson.JSONEncodeError as error:
+        raise InputError(f"The questionnaire is not valid: {error}.") from None
+
+
+@lru_cache(maxsize=256)
+def _from_json(spec: bytes) -> Questionnaire:
+    try:
+        return Questionnaire.model_validate(orjson.loads(spec))
+    except ValidationError as error:
+        first = error.errors()[0]
+        path = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in first["loc"])
+        cause = first["msg"].removeprefix("Value error, ")
+        where = f" at {path.lstrip('.')}" if path else ""
+        raise InputError(f"The questionnaire is not valid{where}: {cause}.") from None
+
+
+def from_yaml(text: str) -> Questionnaire:
+    try:
+        spec = yaml.load(text, _Loader)
+    except yaml.YAMLError as error:
+        raise InputError(f"The questionnaire is not valid YAML: {error}") from None
+    return from_spec(spec)
+
+
+def built_in_names() -> list[str]:
+    names = (path.stem for path in _BUILT_IN.glob("*.yaml"))
+    return sorted(names, key=lambda name: (name != "satisfaction", name))
+
+
+@cache
+def built_in(name: str) -> Questionnaire:
+    names = built_in_names()
+    if name not in names:
+        raise InputError(f"There is no questionnaire “{name}”. Choose from: {', '.join(names)}.")
+    return from_yaml((_BUILT_IN / f"{name}.yaml").read_text(encoding="utf-8"))
