@@ -1,0 +1,34 @@
+"""Numbers as people write them in tables: 2.5, 2,5, 1,234.5, 1.234,5, 1 234."""
+
+import math
+import re
+from collections.abc import Iterable
+
+MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "."})
+
+_SPELLINGS = str.maketrans({"−": "-", **dict.fromkeys(" \u00a0\u202f\u2009'’", " ")})
+_PATTERNS = {
+    mark: re.compile(
+        rf"[-+]?(?:[1-9]\d{{0,2}}(?:[{group} ]\d{{3}})+|\d*)(?:[{mark}]\d*)?(?:[eE][-+]?\d+)?"
+    )
+    for mark, group in (".,", ",.")
+}
+
+
+def number_in(text: str, decimal_mark: str) -> float | None:
+    """The number that `text` spells with this decimal mark, if any."""
+    text = text.translate(_SPELLINGS)
+    if not _PATTERNS[decimal_mark].fullmatch(text):
+        return None
+    group = "," if decimal_mark == "." else "."
+    try:
+        number = float(text.replace(group, "").replace(" ", "").replace(",", "."))
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None
+
+
+def proven_marks(texts: Iterable[str]) -> set[str]:
+    """The decimal marks without which some of these texts would not be numbers."""
+    readings = ([mark for mark in ".," if number_in(text, mark) is not None] for text in texts)
+    return {marks[0] for marks in readings if len(marks) == 1}

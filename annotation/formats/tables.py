@@ -1,0 +1,259 @@
+"""The one table reader: CSV, TSV, XLSX or JSON records, as people really save them.
+
+Every cell is text, so `007` and `NA` stay as they are. `Table.numbers` reads a column as numbers.
+"""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from datetime import date, time
+from itertools import chain, islice
+from pathlib import Path
+from zipfile import BadZipFile, ZipFile
+
+import orjson
+from python_calamine import CalamineError, CalamineWorkbook
+
+from annotation.formats.files import MAX_DOCUMENT_BYTES, MAX_LINE_LENGTH, MB, File
+from annotation.formats.numbers import MISSING, number_in, proven_marks
+from annotation.formats.records import json_records
+from dialjury.errors import InputError
+
+Row = tuple[int, list[str]]  # The line that it starts on, and its cells.
+
+_N_HEAD_ROWS = 50
+_DELIMITERS = ",;\t|"
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_JSON_START = re.compile(r"\s*(\[\s*[\[{\]]|\{\s*\")")
+
+csv.field_size_limit(MAX_LINE_LENGTH)
+
+
+def column_key(name: str) -> str:
+    """`Worker ID`, `worker_id` and `WorkerId` are one name."""
+    return re.sub(r"[\s_\-#]+", "", name).casefold()
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    columns: list[str]  # The header, as written.
+    rows: list[list[str]]  # Trimmed cells, as many as there are columns. No row is empty.
+    lines: list[int]  # Where each row starts in the file.
+    delimiter: str = ""
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def place(self, row: int) -> str:
+        """Where `rows[row]` is, to begin a message with."""
+        return f"{self.name}, line {self.lines[row]}"
+
+    def find(self, *names: str) -> int | None:
+        """The position of the column with the first of these names that the table has."""
+        keys = [column_key(column) for column in self.columns]
+        for name in names:
+            if self.columns.count(name) == 1:
+                return self.columns.index(name)
+            if keys.count(column_key(name)) > 1:
+                raise InputError(f"{self.name} has several columns named “{name}”. Keep one.")
+            if column_key(name) in keys:
+                return keys.index(column_key(name))
+        return None
+
+    def column(self, *names: str) -> list[str]:
+        """The cells of a column that must be there, under one of these names."""
+        position = self.find(*names)
+        if position is None:
+            found = ", ".join(f"“{column[:40]}”" for column in self.columns[:20] if column)
+            raise InputError(f"{self.name} has no column “{names[0]}”. Its columns are {found}.")
+        return [row[position] for row in self.rows]
+
+    def numbers(self, *names: str) -> list[float | None]:
+        """A column as numbers, with None for a blank or a usual word for one, such as NA."""
+        cells = self.column(*names)
+        texts = [text for text in dict.fromkeys(cells) if text.lower() not in MISSING]
+        marks = proven_marks(texts)
+        values: dict[str, float] = {}
+        for text in texts:
+            readings = {m: n for m in ".," if (n := number_in(text, m)) is not None}
+            if len(set(readings.values())) > 1:
+                readings = {m: n for m, n in readings.items() if self._allows(m, text, marks)}
+            if len(set(readings.values())) != 1:
+                is_number = any(number_in(text, mark) is not None for mark in ".,")
+                cause = (
+                    "could be a decimal or a thousand. Write it without a thousands separator, "
+                    "or with another number of decimals"
+                    if is_number
+                    else "is not a number"
+                )
+                raise InputError(f"{self.place(cells.index(text))}: “{text[:60]}” {cause}.")
+            values[text] = next(iter(readings.values()))
+        return [values.get(text) for text in cells]
+
+    def _allows(self, mark: str, text: str, proven: set[str]) -> bool:
+        """Whether 1.234 or 1,234 may be read with this decimal mark."""
+        if proven:
+            return proven == {mark}
+        # Spreadsheets separate with semicolons where the comma is the decimal mark.
+        return mark in text and mark == ("," if self.delimiter == ";" else ".")
+
+
+def read_table(source: Path | str | File, *, expected: Collection[str] = ()) -> Table:
+    """Read a table. `expected` are column names that help to find its header and its sheet."""
+    file = source if isinstance(source, File) else File.at(Path(source))
+    keys = {column_key(name) for name in expected}
+    if file.start(4) in _WORKBOOK_STARTS:
+        return _table(file, _sheet_rows(file, keys), keys)
+    if _JSON_START.match(file.head()):
+        return _table(file, _json_rows(file), keys)
+    text = file.text()
+    if "\0" in text:
+        raise InputError(f"{file.name} is not a table. Use CSV, TSV, XLSX or a JSON list.")
+    delimiter = max(_DELIMITERS, key=lambda candidate: _fit(text[:MB], candidate, keys))
+    try:
+        return _table(file, _text_rows(file, text, delimiter), keys, delimiter)
+    except InputError:
+        if delimiter != "\t":
+            raise
+    # Many programs write tab-separated text without quoting, so its quotes are only quotes.
+    rows = enumerate((line.split("\t") for line in text.split("\n")), 1)
+    return _table(file, rows, keys, delimiter)
+
+
+def _table(file: File, raw: Iterable[Row], keys: set[str], delimiter: str = "") -> Table:
+    filled = _filled(raw)
+    head = list(islice(filled, _N_HEAD_ROWS))
+    if not head:
+        raise InputError(f"{file.name} is empty.")
+    start = _header_position([cells for _, cells in head], keys)
+    header = head[start][1]
+    width = len(header)
+    rows, lines = [], []
+    for line, cells in chain(head[start + 1 :], filled):
+        if len(cells) != width:
+            if _is_comment(cells):
+                continue
+            if any(cells[width:]):
+                raise InputError(
+                    f"{file.place(line)} has {len(cells)} cells, but the header has {width}. "
+                    f"Put quotes around a value that holds “{delimiter or ','}”."
+                )
+            cells = (cells + [""] * width)[:width]
+        if cells != header:  # Files that were joined repeat it.
+            rows.append(cells)
+            lines.append(line)
+    return Table(file.name, header, rows, lines, delimiter)
+
+
+def _filled(rows: Iterable[Row]) -> Iterator[Row]:
+    for line, raw in rows:
+        cells = [cell.strip() for cell in raw]
+        if any(cells):
+            yield line, cells
+
+
+def _is_comment(cells: list[str]) -> bool:
+    return cells[0].startswith("# ")
+
+
+def _n_expected(cells: list[str], keys: set[str]) -> int:
+    return len(keys.intersection(column_key(cell) for cell in cells if len(cell) < 200))
+
+
+def _header_position(rows: list[list[str]], keys: set[str]) -> int:
+    """The first row with the most expected names, or else the first that is as wide as most."""
+    matches = [_n_expected(cells, keys) for cells in rows]
+    if max(matches) > 1:
+        return matches.index(max(matches))
+    widths = [0 if _is_comment(cells) else sum(map(bool, cells)) for cells in rows]
+    usual = max(Counter(widths).items(), key=lambda pair: (pair[0] > 1, pair[1], pair[0]))[0]
+    # Tables saved with their index have no name for the first column.
+    return next(
+        position
+        for position, (cells, width) in enumerate(zip(rows, widths, strict=True))
+        if width + (width > 1 and not cells[0]) >= usual
+    )
+
+
+def _fit(text: str, delimiter: str, keys: set[str]) -> tuple[int, int, int]:
+    """How much like a table the text looks when it is split at this delimiter."""
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    rows = list(islice(filter(any, reader), _N_HEAD_ROWS))
+    if not rows:
+        return 0, 0, 0
+    width, count = Counter(map(len, rows)).most_common(1)[0]
+    return max(_n_expected(cells, keys) for cells in rows), count * (width > 1), width
+
+
+def _text_rows(file: File, text: str, delimiter: str) -> Iterator[Row]:
+    stream = io.StringIO(text.replace("\n\ufeff", "\n"))
+    reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=True, strict=True)
+    line = 1
+    try:
+        for cells in reader:
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        cause = (
+            f"a cell is longer than {MAX_LINE_LENGTH // MB} MB"
+            if "limit" in str(error)
+            else 'a quote is not closed, or text follows it. Write a quote inside quotes as ""'
+        )
+        raise InputError(f"{file.place(line)}: {cause}.") from None
+
+
+def _sheet_rows(file: File, keys: set[str]) -> list[Row]:
+    """The rows of the sheet that has the expected columns, or of the only one with a table."""
+    content = file.content()
+    try:
+        if content.startswith(b"PK"):
+            n_bytes = sum(member.file_size for member in ZipFile(io.BytesIO(content)).infolist())
+            if n_bytes > MAX_DOCUMENT_BYTES:
+                raise InputError(f"{file.name} unpacks to over {MAX_DOCUMENT_BYTES // MB} MB.")
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        sheets = {}
+        for name in book.sheet_names:
+            sheet = book.get_sheet_by_name(name)
+            first = sheet.start[0] + 1 if sheet.start else 1
+            cells = ([_cell_text(value) for value in row] for row in sheet.to_python())
+            sheets[name] = list(_filled(enumerate(cells, first)))
+    except (CalamineError, BadZipFile) as error:
+        raise InputError(f"{file.name} cannot be read as a workbook: {error}.") from None
+    fits = {
+        name: max((_n_expected(c, keys), sum(map(bool, c)) > 1) for _, c in rows[:_N_HEAD_ROWS])
+        for name, rows in sheets.items()
+        if rows
+    }
+    best = [name for name, fit in fits.items() if fit == max(fits.values())]
+    if len(best) > 1:
+        names = " and ".join(f"“{name}”" for name in best)
+        raise InputError(f"{file.name} has a table on the sheets {names}. Save one on its own.")
+    return sheets[best[0]] if best else []
+
+
+def _json_rows(file: File) -> list[Row]:
+    records = list(json_records(file))
+    if all(isinstance(record, list) for _, record in records):
+        return [(line, [_cell_text(value) for value in record]) for line, record in records]
+    for line, record in records:
+        if not isinstance(record, dict):
+            raise InputError(f"{file.place(line)}: each row should be an object.")
+    header = list(dict.fromkeys(key for _, record in records for key in record))
+    rows = [(line, [_cell_text(record.get(key)) for key in header]) for line, record in records]
+    return [(1, header), *rows]
+
+
+def _cell_text(value: object) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))  # Workbooks keep 17 as 17.0.
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, bool | list | dict):
+        return orjson.dumps(value).decode()
+    return "" if value is None else str(value)
