@@ -20,7 +20,16 @@ MAX_LINE_LENGTH = 32 * MB
 MAX_DOCUMENT_BYTES = 512 * MB  # For formats that cannot be read a line at a time.
 
 _BLOCK_BYTES = MB // 4
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_ENCODINGS = (
+    "utf-8",
+    "utf-8-sig",
+    "utf-16",
+    "utf-16-le",
+    "utf-16-be",
+    "utf-32",
+    "cp1252",
+    "cp1251",
+)
 
 
 @dataclass(eq=False)

@@ -1,0 +1,149 @@
+"""DSTC2 and DSTC3: a folder per call, with the system's log.json and people's label.json.
+
+Henderson, Thomson and Williams (2014), "The second dialog state tracking challenge", SIGDIAL.
+"""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from annotation.formats.files import File
+from annotation.formats.reader import Found, Reader
+from annotation.formats.records import json_document
+from annotation.formats.sources import Source
+from dialjury.errors import InputError
+
+Json = dict[str, Any]
+
+_AGREEMENT = {
+    "strongly disagree": 1,
+    "disagree": 2,
+    "slightly disagree": 3,
+    "lightly disagree": 3,
+    "slightly agree": 4,
+    "lightly agree": 4,
+    "agree": 5,
+    "strongly agree": 6,
+}
+
+
+def _recognises(file: File, head: str) -> bool:
+    return head.lstrip().startswith("{") and '"turn-index"' in head and '"output"' in head
+
+
+def _read(file: File, source: Source) -> Iterator[Found]:
+    with _expecting_dstc(file):
+        log = json_document(file)
+        dialog = _logged(log)
+    if label_file := source.take("label.json", beside=file):
+        with _expecting_dstc(label_file):
+            _add_labels(dialog, log, json_document(label_file))
+    yield file.name, dialog
+
+
+@contextmanager
+def _expecting_dstc(file: File) -> Iterator[None]:
+    try:
+        yield
+    except KeyError as error:
+        raise InputError(f"{file.name}: the field {error} is missing.") from None
+    except (TypeError, ValueError, AttributeError, OverflowError) as error:
+        raise InputError(f"{file.name} is not a valid DSTC file: {error}.") from None
+
+
+def _logged(log: Json) -> Json:
+    turns = []
+    for exchange in log["turns"]:
+        turns.append(_system_turn(exchange["output"]))
+        if exchange.get("input"):
+            turns.append(_user_turn(exchange["input"], barge_in=exchange["output"].get("aborted")))
+    setup = log.get("system-specific") or {}
+    manager, day = setup.get("dialog-manager"), log.get("session-date")
+    return _present(
+        id=log["session-id"],
+        system=None if manager is None else f"DM{manager}",
+        caller=log.get("caller-id"),
+        started_at=f"{day}T{log.get('session-time') or '00:00:00'}" if day else None,
+        meta={key.replace("-", "_"): value for key, value in setup.items()} or None,
+        turns=turns,
+    )
+
+
+def _system_turn(output: Json) -> Json:
+    return _present(
+        speaker="system",
+        text=output["transcript"],
+        start=output.get("start-time"),
+        end=output.get("end-time"),
+        acts=_acts(output.get("dialog-acts")),
+    )
+
+
+def _user_turn(heard: Json, *, barge_in: bool | None) -> Json:
+    # `batch` was decoded again afterwards, so the system never had it.
+    live = heard["live"]
+    nbest = [_present(text=h["asr-hyp"], score=h.get("score")) for h in live["asr-hyps"]]
+    parses = [
+        _present(acts=_acts(h["slu-hyp"]), score=h.get("score")) for h in live.get("slu-hyps", ())
+    ]
+    best, parse = nbest[0] if nbest else {}, parses[0] if parses else {}
+    return _present(
+        speaker="user",
+        text=best.get("text", ""),
+        start=heard.get("start-time"),
+        end=heard.get("end-time"),
+        confidence=math.exp(min(best["score"], 0)) if "score" in best else None,
+        nbest=nbest,
+        acts=parse.get("acts"),
+        acts_confidence=parse.get("score"),
+        barge_in=barge_in,
+        meta=_present(acts_nbest=parses or None, audio_file=heard.get("audio-file")) or None,
+    )
+
+
+def _acts(acts: list[Json] | None) -> list[str] | None:
+    """`inform(food=thai)`; a request, logged with the slot "slot", is `request(phone)`."""
+    if acts is None:
+        return None
+    written = []
+    for act in acts:
+        slots = [str(v) if slot == "slot" else f"{slot}={v}" for slot, v in act.get("slots", ())]
+        written.append(f"{act['act']}({','.join(slots)})")
+    return written
+
+
+def _add_labels(dialog: Json, log: Json, label: Json) -> None:
+    if label.get("session-id", log["session-id"]) != log["session-id"]:
+        raise ValueError(f"it labels {label['session-id']}, but log.json is {log['session-id']}")
+    user_turns = [turn for turn in dialog["turns"] if turn["speaker"] == "user"]
+    if len(label["turns"]) != len(user_turns):
+        raise ValueError(f"it has {len(label['turns'])} turns, but log.json has {len(user_turns)}")
+    for turn, added in zip(user_turns, label["turns"], strict=True):
+        acts = _acts((added.get("semantics") or {}).get("json"))
+        turn.update(_present(transcript=added.get("transcription"), annotated_acts=acts))
+    task = label.get("task-information") or {}
+    feedback = task.get("feedback") or {}
+    success = feedback.get("success")
+    labels = _present(
+        satisfaction=_satisfaction(feedback.get("questionnaire") or []),
+        task_success=None if success is None else int(success),
+        comment=feedback.get("comments") or None,
+    )
+    dialog.update(_present(goal=(task.get("goal") or {}).get("text"), labels=labels or None))
+
+
+def _satisfaction(questionnaire: list[list[str]]) -> int | None:
+    for statement, reply in questionnaire:
+        if "understood me" in statement.lower() and reply:
+            if reply.strip().lower() not in _AGREEMENT:
+                raise ValueError(f"“{reply}” is not on the scale of “{statement}”")
+            return _AGREEMENT[reply.strip().lower()]
+    return None
+
+
+def _present(**fields: Any) -> Json:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+READER = Reader("dstc", "DSTC2 and DSTC3 call logs", _recognises, _read)

@@ -1,0 +1,21 @@
+"""What a reader for one file format provides."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from annotation.formats.files import File
+from annotation.formats.sources import Source
+
+# Where a dialog starts ("calls.jsonl, line 7"), and the dialog, not yet validated.
+Found = tuple[str, Any]
+
+
+@dataclass(frozen=True)
+class Reader:
+    """`recognises` gets a file and the start of its text. `read` may take other files with it."""
+
+    name: str
+    title: str
+    recognises: Callable[[File, str], bool]
+    read: Callable[[File, Source], Iterator[Found]]

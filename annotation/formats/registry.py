@@ -1,0 +1,81 @@
+"""The formats that we read, and reading a whole source with them."""
+
+from collections.abc import Iterator
+
+from annotation.formats import dstc, jsonl, uss
+from annotation.formats.dialog import DialogData, validate_dialog
+from annotation.formats.files import File
+from annotation.formats.reader import Reader
+from annotation.formats.sources import Source
+from dialjury.errors import InputError
+
+# The first that recognises a file reads it, so the least particular comes last.
+READERS = {reader.name: reader for reader in (dstc.READER, uss.READER, jsonl.READER)}
+
+
+class Reading:
+    """Iterates over a source's valid dialogs, each with its place in its file and with an id."""
+
+    def __init__(self, source: Source, format_name: str | None = None) -> None:
+        if format_name and format_name.lower() not in READERS:
+            names = ", ".join(READERS)
+            raise InputError(f"There is no format “{format_name}”. Choose from: {names}.")
+        self.source = source
+        self.formats: list[str] = []  # Those met so far.
+        self.n_bytes = sum(file.size for file in source.files)
+        self._chosen = READERS[format_name.lower()] if format_name else None
+        self._n_bytes_passed = 0
+        self._file: File | None = None
+
+    @property
+    def n_bytes_read(self) -> int:
+        return self._n_bytes_passed + (min(self._file.n_read, self._file.size) if self._file else 0)
+
+    def __iter__(self) -> Iterator[tuple[str, DialogData]]:
+        is_empty = True
+        for file in self.source.files:
+            self._file = file
+            if file not in self.source.taken and (reader := self._reader_of(file)):
+                for found in self._read(file, reader):
+                    is_empty = False
+                    yield found
+            self._file = None
+            self._n_bytes_passed += file.size
+        if is_empty:
+            raise InputError(self._why_empty())
+
+    def _reader_of(self, file: File) -> Reader | None:
+        is_alone = len(self.source.files) == 1
+        if self._chosen and is_alone:
+            return self._chosen
+        head = file.head()
+        readers = [self._chosen] if self._chosen else READERS.values()
+        found = next((reader for reader in readers if reader.recognises(file, head)), None)
+        if found is None and is_alone and head.lstrip().startswith(("{", "[")):
+            return jsonl.READER  # Which will say what the first record lacks.
+        return found
+
+    def _read(self, file: File, reader: Reader) -> Iterator[tuple[str, DialogData]]:
+        self.source.taken.add(file)
+        if reader.name not in self.formats:
+            self.formats.append(reader.name)
+        for position, (place, raw) in enumerate(reader.read(file, self.source), 1):
+            try:
+                dialog = validate_dialog(raw)
+            except InputError as error:
+                raise InputError(f"{place}: {error}") from None
+            if "id" not in dialog:
+                dialog["id"] = f"{file.digest}-{position}"
+            yield place, dialog
+
+    def _why_empty(self) -> str:
+        files = self.source.files
+        if not files:
+            return "There are no files to import."
+        if len(files) == 1 and not files[0].head().strip():
+            return f"{files[0].name} is empty."
+        names = ", ".join(file.name for file in files[:3])
+        more = f" and {len(files) - 3:,} more files" if len(files) > 3 else ""
+        readers = [self._chosen] if self._chosen else READERS.values()
+        titles = "; ".join(reader.title for reader in readers)
+        return f"No dialogs were found in {names}{more}. We looked for: {titles}."
