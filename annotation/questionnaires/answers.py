@@ -43,7 +43,8 @@ def clean_answer(questionnaire: Questionnaire, form: Mapping[str, Any]) -> dict[
 def check_values(questionnaire: Questionnaire, values: Mapping[str, Any]) -> dict[str, Any]:
     """The same for an imported answer, which may leave questions out but may not add any."""
     known = {question.name for question in questionnaire.questions}
-    errors = {name: "unknown" for name in values if name not in known}
+    added = [name for name in values if name not in known and replies_in(values, name)]
+    errors = dict.fromkeys(added, "unknown")
     return _clean(questionnaire, values, is_complete=False, errors=errors)
 
 

@@ -37,7 +37,7 @@ def infer_questionnaire(
     for question in known.questions if known else ():
         seen[question.name].update(option.value for option in question.options)
         if question.kind not in ("ordinal", "nominal"):
-            kinds.setdefault(question.name, question.kind)
+            kinds[question.name] = question.kind
     questions = [_question(name, replies, kinds.get(name)) for name, replies in seen.items()]
     spec = {"name": "imported", "title": "Imported ratings", "unit": unit, "inferred": True}
     return from_spec(spec | {"questions": questions})

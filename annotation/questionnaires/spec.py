@@ -179,11 +179,11 @@ class Questionnaire(_Part):
 
         Satisfaction that was asked about turns teaches `turn_satisfaction`.
         """
-        if self.unit != "dialog" and name == "satisfaction":
+        if self.unit == "dialog":
+            return self.measures.get(name)
+        if name == "satisfaction":
             return None
-        if self.unit != "dialog" and name not in self.measures:
-            name = name.removeprefix("turn_")
-        return self.measures.get(name)
+        return self.measures.get(name) or self.measures.get(name.removeprefix("turn_"))
 
     def to_spec(self) -> dict[str, Any]:
         """Plain JSON for a study's row or an export. `from_spec` reads it."""
