@@ -1,0 +1,28 @@
+"""The `dialjury` command: Django's management commands, with a help that lists only ours."""
+
+import os
+import sys
+
+import django
+from django.core.management import execute_from_command_line, get_commands, load_command_class
+
+OUR_PACKAGES = ("annotation", "dialjury", "hits", "scoring")
+
+
+def main() -> None:
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "dialjury.settings")
+    if sys.argv[1:] in ([], ["-h"], ["--help"]):
+        print(overview())
+    else:
+        execute_from_command_line(["dialjury", *sys.argv[1:]])
+
+
+def overview() -> str:
+    django.setup()
+    lines = [
+        f"  {name:<16}{load_command_class(app, name).help.splitlines()[0]}"
+        for name, app in sorted(get_commands().items())
+        if app.startswith(OUR_PACKAGES)
+    ]
+    closing = "`dialjury COMMAND --help` explains one; `dialjury help` adds Django's own."
+    return "\n".join(["usage: dialjury COMMAND [options]", "", *lines, "", closing])

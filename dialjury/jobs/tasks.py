@@ -1,0 +1,18 @@
+from contextlib import suppress
+
+from dialjury.celery import app
+from dialjury.errors import InputError
+from dialjury.jobs import queue, running
+from dialjury.jobs.schedule import every
+
+
+@app.task
+def run_job(job_id: int) -> None:
+    if job := running.claim(job_id):
+        with suppress(InputError):  # Its message is on the job, for the person who started it.
+            running.run(job)
+
+
+@every(seconds=5)
+def resend_stale_jobs() -> None:
+    queue.resend_stale()

@@ -1,0 +1,150 @@
+"""Settings come from environment variables; with none set, the site is embedded in one folder."""
+
+import hmac
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, urlsplit
+
+import environ
+
+from dialjury.home import open_home, own_secret_key
+
+env = environ.Env()
+
+HOME = open_home(env.str("DIALJURY_HOME", default="~/.dialjury"))
+SITE_URL = env.str("DIALJURY_URL", default="").rstrip("/")
+SECRET_KEY = env.str("DIALJURY_SECRET_KEY", default="") or own_secret_key(HOME)
+DEBUG = env.bool("DIALJURY_DEBUG", default=False)
+
+# A wheel carries the templates and static files inside this package; a checkout, beside it.
+_PACKAGE = Path(__file__).resolve().parent
+_ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
+
+INSTALLED_APPS = [
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django.forms",
+    "dialjury",
+    "dialjury.accounts",
+    "dialjury.jobs",
+    "annotation",
+    "scoring",
+    "hits",
+    "hits.sandbox",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "dialjury.policy.content_security_policy",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "dialjury.urls"
+WSGI_APPLICATION = "dialjury.wsgi.application"
+FORM_RENDERER = "dialjury.forms.Renderer"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_ASSETS / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "builtins": ["django.contrib.humanize.templatetags.humanize"],
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+                "dialjury.accounts.access.project_context",
+            ],
+        },
+    }
+]
+USE_TZ = True
+TIME_ZONE = "UTC"
+
+# Database
+
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+_database: dict[str, Any] = {
+    "ENGINE": "django.db.backends.sqlite3",
+    "NAME": HOME / "dialjury.sqlite3",
+    "OPTIONS": {
+        # A deferred transaction that turns into a write fails at once instead of waiting.
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 30,
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL;",
+    },
+}
+if env.str("DATABASE_URL", default=""):
+    _database = env.db("DATABASE_URL") | {"CONN_HEALTH_CHECKS": True}
+DATABASES = {"default": _database | {"CONN_MAX_AGE": None}}
+
+# Files
+
+MEDIA_ROOT = HOME / "files"
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [_ASSETS / "static"]
+STATIC_ROOT = None
+WHITENOISE_USE_FINDERS = True
+WHITENOISE_AUTOREFRESH = DEBUG
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 100_000
+DATA_UPLOAD_MAX_NUMBER_FILES = 20_000
+
+# Celery
+
+CELERY_BROKER_URL = env.str("REDIS_URL", default="")
+if not CELERY_BROKER_URL:
+    _queue = quote(str(HOME / "queue.sqlite3"))
+    CELERY_BROKER_URL = f"dialjury.sqlite_queue:Transport+sqlite:///{_queue}?timeout=30"
+CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+CELERY_TASK_DEFAULT_QUEUE = "default"
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"
+
+# Access
+
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
+ALLOWED_HOSTS += env.list("DIALJURY_HOSTS", default=[])
+if SITE_URL:
+    ALLOWED_HOSTS.append(urlsplit(SITE_URL).hostname or "")
+    CSRF_TRUSTED_ORIGINS = [SITE_URL]
+if SITE_URL.startswith("https://"):
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+LOGIN_URL = "sign_in"
+LOGIN_REDIRECT_URL = "home"
+LOGOUT_REDIRECT_URL = "sign_in"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}"}
+    for name in ("MinimumLengthValidator", "CommonPasswordValidator")
+]
+
+
+def _derived_key(purpose: str) -> str:
+    return hmac.new(SECRET_KEY.encode(), purpose.encode(), "sha256").hexdigest()
+
+
+SANDBOX_ACCESS_KEY = _derived_key("sandbox access")[:20].upper()
+SANDBOX_SECRET_KEY = _derived_key("sandbox secret")[:40]
+SANDBOX_WORKER_KEY = _derived_key("sandbox worker")[:24]
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    # The paths of refused requests hold workers' tokens, and say nothing about a fault of ours.
+    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+}

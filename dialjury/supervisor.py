@@ -1,0 +1,65 @@
+"""Runs the embedded site's processes, and starts again any that dies."""
+
+import logging
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+GRACE_SECONDS = 3
+
+logger = logging.getLogger(__name__)
+
+
+def site_processes(host: str, port: int) -> dict[str, list[str]]:
+    python = [sys.executable, "-P", "-m"]  # -P: a stray `hits.py` in this folder is not ours.
+    celery = [*python, "celery", "--quiet", "--app=dialjury.celery"]
+    worker = [*celery, "worker", "--without-gossip", "--without-mingle", "--without-heartbeat"]
+    return {
+        "web server": [
+            *(*python, "granian", "dialjury.wsgi:application", "--interface=wsgi"),
+            *(f"--host={host}", f"--port={port}", "--workers=2", "--blocking-threads=4"),
+            *("--backpressure=512", "--respawn-failed-workers", "--workers-kill-timeout=2"),
+            "--log-level=error",
+        ],
+        "Celery worker": [*worker, "--queues=default", "--pool=threads", "--concurrency=4"],
+        # Training has a process of its own, so that it never delays a payment or an import.
+        "training worker": [*worker, "--queues=training", "--pool=solo"],
+        "schedule": [*celery, "beat"],
+    }
+
+
+class Supervisor:
+    def __init__(self, commands: dict[str, list[str]]) -> None:
+        self.commands = commands
+        self.processes = {name: subprocess.Popen(command) for name, command in commands.items()}
+        self.stopping = threading.Event()
+
+    def watch(self) -> None:
+        while not self.stopping.wait(1):
+            for name, process in self.processes.items():
+                if process.poll() is not None and not self.stopping.is_set():
+                    logger.warning("The %s stopped; starting it again", name)
+                    self.processes[name] = subprocess.Popen(self.commands[name])
+
+    def stop(self) -> None:
+        for process in self.processes.values():
+            process.terminate()
+        for process in self.processes.values():
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(GRACE_SECONDS)
+            process.kill()  # A job that it held is resent at the next start.
+            process.wait()
+
+
+@contextmanager
+def supervised(commands: dict[str, list[str]]) -> Iterator[Supervisor]:
+    supervisor = Supervisor(commands)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: supervisor.stopping.set())
+    try:
+        yield supervisor
+    finally:
+        supervisor.stop()

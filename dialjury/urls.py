@@ -1,0 +1,29 @@
+"""Collects the URLs that each module of an app's `views` package declares.
+
+A module's `urlpatterns` go under a project, and its `public_urlpatterns` at the root.
+"""
+
+from importlib import import_module
+from pkgutil import iter_modules
+from typing import Any
+
+from django.urls import include, path
+
+VIEW_PACKAGES = ["annotation.views", "scoring.views", "hits.views"]
+
+_modules = [import_module(f"dialjury.{app}.views") for app in ("accounts", "jobs")] + [
+    import_module(module.name)
+    for package in VIEW_PACKAGES
+    for module in iter_modules(import_module(package).__path__, f"{package}.")
+]
+
+
+def _declared(name: str) -> list[Any]:
+    return [pattern for module in _modules for pattern in getattr(module, name, [])]
+
+
+urlpatterns = [
+    *_declared("public_urlpatterns"),
+    path("p/<slug:project>/", include(_declared("urlpatterns"))),
+    path("sandbox/", include("hits.sandbox.urls")),
+]
