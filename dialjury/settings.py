@@ -102,7 +102,7 @@ DATA_UPLOAD_MAX_NUMBER_FILES = 20_000
 CELERY_BROKER_URL = env.str("REDIS_URL", default="")
 if not CELERY_BROKER_URL:
     _queue = quote(str(HOME / "queue.sqlite3"))
-    CELERY_BROKER_URL = f"dialjury.sqlite_queue:Transport+sqlite:///{_queue}?timeout=30"
+    CELERY_BROKER_URL = f"sqla+sqlite:///{_queue}?timeout=30"
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_TASK_DEFAULT_QUEUE = "default"
 CELERY_TASK_IGNORE_RESULT = True
@@ -138,6 +138,14 @@ def _derived_key(purpose: str) -> str:
 SANDBOX_ACCESS_KEY = _derived_key("sandbox access")[:20].upper()
 SANDBOX_SECRET_KEY = _derived_key("sandbox secret")[:40]
 SANDBOX_WORKER_KEY = _derived_key("sandbox worker")[:24]
+
+# Marketplaces. With no endpoint set, HITs go to the built-in sandbox.
+
+CURRENCY = env.str("DIALJURY_CURRENCY", default="USD")
+MTURK_ENDPOINT = env.str("MTURK_ENDPOINT", default="")
+MTURK_ACCESS_KEY = env.str("MTURK_ACCESS_KEY", default="")
+MTURK_SECRET_KEY = env.str("MTURK_SECRET_KEY", default="")
+MTURK_WORKER_SITE = env.str("MTURK_WORKER_SITE", default="")
 
 LOGGING = {
     "version": 1,

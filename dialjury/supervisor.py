@@ -8,6 +8,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from dialjury.errors import InputError
+
 GRACE_SECONDS = 3
 
 logger = logging.getLogger(__name__)
@@ -41,6 +43,8 @@ class Supervisor:
         while not self.stopping.wait(1):
             for name, process in self.processes.items():
                 if process.poll() is not None and not self.stopping.is_set():
+                    if process.returncode > 0:  # Not killed: it would only fail again.
+                        raise InputError(f"The {name} failed; its own message is above.")
                     logger.warning("The %s stopped; starting it again", name)
                     self.processes[name] = subprocess.Popen(self.commands[name])
 
