@@ -2,25 +2,30 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from annotation.formats.dialog import DialogData
+from annotation.snippets import judged_turns
 from dialjury.errors import InputError
-from scoring.features.snippets import judged_turns
+
+_YES_OR_NO = {"yes": 1, "true": 1, "no": 0, "false": 0}
 
 
 @dataclass(frozen=True)
 class Target:
     """`name` is also the name of the label, question or derived score that teaches it.
 
-    A target with `classes` is learned as their positions 0, 1, …; any other value, such as
-    "cannot tell", is left out. Without `classes` it is a number on its source's scale.
-    `turns` lists the turns of a dialog that get a prediction, and is None for a dialog target.
+    A target with `classes` is learned as their positions 0, 1, …; of two, the second is "yes".
+    Without `classes` it is a number on its source's scale. `turns` lists the turns of a dialog
+    that get a prediction, and is None for a dialog target. `classify` gives the class of a
+    rating, for a target whose classes are cut from a scale or go by other names.
     """
 
     name: str
     title: str
     classes: tuple[str, ...] = ()
     turns: Callable[[DialogData], Sequence[int]] | None = None
+    classify: Callable[[Any], int | None] | None = None
 
     @property
     def unit(self) -> str:
@@ -30,6 +35,38 @@ class Target:
         """The `turn` of each prediction that this dialog gets."""
         return self.turns(dialog) if self.turns else [None]
 
+    def encode(self, value: Any) -> float | None:
+        """A label or consensus as the number to learn; None for one such as "cannot tell"."""
+        if self.classify:
+            return self.classify(value)
+        if isinstance(value, str):
+            word = value.strip().lower()
+            if word in self.classes:
+                return self.classes.index(word)
+            if word in _YES_OR_NO and len(self.classes) == 2:
+                return _YES_OR_NO[word]
+        try:
+            number = float(value)
+        except (TypeError, ValueError, OverflowError):
+            return None
+        if self.classes:
+            return number if number in range(len(self.classes)) else None
+        return number if abs(number) < float("inf") else None
+
+    def decode(self, value: float) -> float | int | str:
+        """A stored prediction as exports give it: a score, 1 or 0, or one of more classes."""
+        if not self.classes:
+            return value
+        return int(value) if len(self.classes) == 2 else self.classes[int(value)]
+
+    def describe(self, value: float) -> str:
+        """A stored prediction as pages give it."""
+        return self.classes[int(value)] if self.classes else f"{value:.2f}"
+
+
+def _snippet_turns(dialog: DialogData) -> list[int]:
+    return judged_turns(dialog["turns"])
+
 
 TARGETS = {
     target.name: target
@@ -37,7 +74,10 @@ TARGETS = {
         Target("satisfaction", "Satisfaction"),
         Target("task_success", "Task success", ("failure", "success")),
         Target(
-            "miscommunication", "Miscommunication", ("not problematic", "problematic"), judged_turns
+            "miscommunication",
+            "Miscommunication",
+            ("not problematic", "problematic"),
+            _snippet_turns,
         ),
     )
 }
