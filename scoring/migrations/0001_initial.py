@@ -1,0 +1,138 @@
+import django.db.models.deletion
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    initial = True
+
+    dependencies = [
+        ("annotation", "0001_initial"),
+    ]
+
+    operations = [
+        migrations.CreateModel(
+            name="Run",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("target", models.CharField(max_length=40)),
+                ("revision", models.BigIntegerField(default=0)),
+                ("fingerprint", models.CharField(blank=True, max_length=64)),
+                ("scale", models.JSONField(default=dict)),
+                ("requested_model", models.CharField(default="auto", max_length=40)),
+                ("model", models.CharField(max_length=40)),
+                ("settings", models.JSONField(default=dict)),
+                ("seed", models.PositiveIntegerField(default=0)),
+                ("retrains", models.BooleanField(default=True)),
+                ("n_examples", models.PositiveIntegerField(default=0)),
+                ("n_folds", models.PositiveIntegerField(default=0)),
+                ("is_by_caller", models.BooleanField(default=False)),
+                ("metrics", models.JSONField(default=dict)),
+                ("baseline", models.JSONField(default=dict)),
+                ("sections", models.JSONField(default=list)),
+                ("file", models.CharField(blank=True, max_length=300)),
+                ("is_complete", models.BooleanField(default=False)),
+                ("is_current", models.BooleanField(default=False)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "corpus",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="runs",
+                        to="annotation.corpus",
+                    ),
+                ),
+                (
+                    "retrained_from",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="scoring.run",
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="runs",
+                        to="annotation.study",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Prediction",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("turn", models.PositiveIntegerField(null=True)),
+                ("value", models.FloatField()),
+                ("probability", models.FloatField(null=True)),
+                ("is_out_of_fold", models.BooleanField(default=False)),
+                ("details", models.JSONField(null=True)),
+                (
+                    "dialog",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="predictions",
+                        to="annotation.dialog",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="predictions",
+                        to="scoring.run",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddConstraint(
+            model_name="run",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("is_current", True)),
+                fields=("corpus", "target"),
+                name="run_current_once_per_target",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="prediction",
+            index=models.Index(
+                fields=["run", "value", "dialog"], name="scoring_pre_run_id_09d4ca_idx"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="prediction",
+            index=models.Index(
+                condition=models.Q(("probability__isnull", False)),
+                fields=["run", "probability", "dialog"],
+                name="prediction_by_probability",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="prediction",
+            constraint=models.UniqueConstraint(
+                fields=("run", "dialog", "turn"), name="prediction_once_per_turn"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="prediction",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("turn", None)),
+                fields=("run", "dialog"),
+                name="prediction_once_per_dialog",
+            ),
+        ),
+    ]
