@@ -19,6 +19,13 @@ hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis_settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"db", "transactional_db", "live_server"} & set(item.fixturenames):
+            item.add_marker("database")
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield
@@ -76,17 +83,15 @@ def run_jobs(db):
     """Run the jobs that are due in this process, as a Celery worker would."""
 
     def run_all():
-        while due := [pk for job in Job.objects.order_by("pk") if (pk := _run(job))]:
-            yield from due
-
-    def _run(job):
-        if claimed := running.claim(job.pk):
+        ran = []
+        queued = Job.objects.filter(status=Job.Status.QUEUED).order_by("pk")
+        while job := next(filter(None, (running.claim(job.pk) for job in queued.all())), None):
             with suppress(InputError):
-                running.run(claimed)
-            return job.pk
-        return None
+                running.run(job)
+            ran.append(job.pk)
+        return list(Job.objects.filter(pk__in=ran).order_by("pk"))
 
-    return lambda: list(Job.objects.filter(pk__in=list(run_all())).order_by("pk"))
+    return run_all
 
 
 @pytest.fixture
