@@ -142,6 +142,8 @@ SANDBOX_WORKER_KEY = _derived_key("sandbox worker")[:24]
 # Marketplaces. With no endpoint set, HITs go to the built-in sandbox.
 
 CURRENCY = env.str("DIALJURY_CURRENCY", default="USD")
+SANDBOX_FUNDS = env.int("DIALJURY_SANDBOX_FUNDS", default=10_000)
+SANDBOX_CALLS_PER_SECOND = env.int("DIALJURY_SANDBOX_CALLS_PER_SECOND", default=0)
 MTURK_ENDPOINT = env.str("MTURK_ENDPOINT", default="")
 MTURK_ACCESS_KEY = env.str("MTURK_ACCESS_KEY", default="")
 MTURK_SECRET_KEY = env.str("MTURK_SECRET_KEY", default="")

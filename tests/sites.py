@@ -6,7 +6,13 @@ import subprocess
 import sys
 from pathlib import Path
 
-MANAGE = [sys.executable, str(Path(__file__).parent.parent / "manage.py")]
+# TEST_DIALJURY names an installed command, to test a wheel instead of this checkout.
+MANAGE = [
+    sys.executable,
+    str(Path(__file__).parent.parent / "manage.py"),
+]
+if installed := os.environ.get("TEST_DIALJURY"):
+    MANAGE = [installed]
 
 
 class Site:
