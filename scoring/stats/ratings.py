@@ -95,6 +95,7 @@ def make_ratings(
     named = np.full(len(item), np.nan) if workers is None else workers
     worker, worker_keys = pd.factorize(pd.Series(named), sort=True)
     label, seen = pd.factorize(pd.Series(labels))
+    seen = pd.Index(seen.tolist())
     is_off = seen.isin(off_scale)
     scale = _scale_of(seen[~is_off], level, categories)
     # A missing label has the code -1, which picks the appended entry.
