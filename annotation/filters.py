@@ -43,11 +43,10 @@ def search_terms(search: str) -> list[str]:
 
 def _says(term: str) -> RawSQL:
     """Whether a turn's text or transcript has the term, in any case. Other fields never match."""
-    turns = f"{Dialog._meta.db_table}.turns"
     like = f"%{connection.ops.prep_for_like_query(term)}%"
     if connection.vendor == "postgresql":
         test = "turn->>'text' ILIKE %s OR turn->>'transcript' ILIKE %s"
-        sql = f"EXISTS (SELECT 1 FROM jsonb_array_elements({turns}) turn WHERE {test})"
+        sql = f"EXISTS (SELECT 1 FROM jsonb_array_elements(turns) turn WHERE {test})"
         return RawSQL(sql, [like, like], BooleanField())
 
     # A look at the stored JSON first spares parsing most dialogs. LIKE knows only ASCII's cases.
@@ -59,7 +58,7 @@ def _says(term: str) -> RawSQL:
         rough = "(?i)" + "".join(_any_spelling(character) for character in term)
     fields = ("text", "transcript")
     test = " OR ".join(f"json_extract(turn.value, '$.{field}') {operator}" for field in fields)
-    sql = f"{turns} {operator} AND EXISTS (SELECT 1 FROM json_each({turns}) turn WHERE {test})"
+    sql = f"turns {operator} AND EXISTS (SELECT 1 FROM json_each(turns) turn WHERE {test})"
     return RawSQL(sql, [rough, exact, exact], BooleanField())
 
 

@@ -1,22 +1,40 @@
 from django.db import models
 from django.db.models import F
 
-from annotation.models.corpora import Corpus, Dialog
+from annotation.models.corpora import Corpus, Dialog, Import
+from annotation.questionnaires import Questionnaire, from_spec
 from annotation.signals import answers_changed
 from dialjury.accounts.models import Project
 
 
+class WholeStudies(models.Manager["Study"]):
+    """Items are committed in chunks. Until the last one is there, a study does not show."""
+
+    def get_queryset(self) -> models.QuerySet["Study"]:
+        unfinished = Import.objects.filter(is_complete=False)
+        return super().get_queryset().filter(is_ready=True).exclude(imported_by__in=unfinished)
+
+
 class Study(models.Model):
+    """One questionnaire, asked about chosen items of one corpus."""
+
+    MAX_NAME_LENGTH = 220
+
     project = models.ForeignKey(Project, models.CASCADE, related_name="studies")
     # Answers that were collected elsewhere may come without their dialogs.
     corpus = models.ForeignKey(Corpus, models.CASCADE, null=True, related_name="studies")
-    name = models.CharField(max_length=220)
+    name = models.CharField(max_length=MAX_NAME_LENGTH)
     spec = models.JSONField()  # The questionnaire, as it was when the study began.
-    selection = models.JSONField(default=dict)
+    selection = models.JSONField(default=dict)  # How `create_study` chose the dialogs.
+    imported_by = models.ForeignKey(Import, models.CASCADE, null=True, related_name="studies")
+    is_ready = models.BooleanField(default=True)
     is_simulated = models.BooleanField(default=False)
     # Rises whenever the counted answers change, so that what is derived from them can be kept.
     revision = models.BigIntegerField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = WholeStudies()
+    with_unfinished = models.Manager["Study"]()
 
     class Meta:
         constraints = [
@@ -26,17 +44,34 @@ class Study(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def questionnaire(self) -> Questionnaire:
+        return from_spec(self.spec)
+
+    @property
+    def is_random(self) -> bool:
+        """Whether its dialogs are known to be representative of their systems."""
+        return bool(self.selection.get("is_random"))
+
+    def is_deletable(self) -> bool:
+        """Only until it is published or answered."""
+        return not (self.answers.exists() or self.batches.exists())
+
     def touch(self) -> None:
-        Study.objects.filter(pk=self.pk).update(revision=F("revision") + 1)
+        Study.with_unfinished.filter(pk=self.pk).update(revision=F("revision") + 1)
         answers_changed.send(Study, study=self)
 
 
 class Item(models.Model):
+    """What gets one answer from each rater."""
+
     study = models.ForeignKey(Study, models.CASCADE, related_name="items")
     dialog = models.ForeignKey(Dialog, models.CASCADE, null=True, related_name="items")
     turn = models.PositiveIntegerField(null=True)  # Its original number; None for a whole dialog.
     key = models.CharField(max_length=220)  # `DIALOG`, `DIALOG#TURN`, or an imported file's id.
     position = models.PositiveIntegerField(default=0)  # In the study's seeded random order.
+    imported_by = models.ForeignKey(Import, models.CASCADE, null=True, related_name="items")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "key"], name="item_key_in_study")]
+        indexes = [models.Index(fields=["study", "position"])]

@@ -140,7 +140,7 @@ def overview(request: ProjectRequest, pk: int) -> HttpResponse:
         "instructions": instruction_blocks(study.questionnaire.instructions),
         "n_items": study.items.count(),
         "n_answers": Answer.objects.counted().filter(study=study).count(),
-        "batches": study.batches.order_by("-pk"),  # type: ignore[attr-defined]
+        "batches": study.batches.order_by("-pk"),
         "is_deletable": study.is_deletable(),
     }
     return render(request, "studies/study.html", context)
