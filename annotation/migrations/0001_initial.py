@@ -101,6 +101,7 @@ class Migration(migrations.Migration):
                 ("name", models.CharField(max_length=220)),
                 ("spec", models.JSONField()),
                 ("selection", models.JSONField(default=dict)),
+                ("is_ready", models.BooleanField(default=True)),
                 ("is_simulated", models.BooleanField(default=False)),
                 ("revision", models.BigIntegerField(default=0)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
@@ -111,6 +112,15 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="studies",
                         to="annotation.corpus",
+                    ),
+                ),
+                (
+                    "imported_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="studies",
+                        to="annotation.import",
                     ),
                 ),
                 (
@@ -142,6 +152,15 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="items",
                         to="annotation.dialog",
+                    ),
+                ),
+                (
+                    "imported_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="items",
+                        to="annotation.import",
                     ),
                 ),
                 (
@@ -264,6 +283,10 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(
                 fields=("project", "name"), name="study_name_in_project"
             ),
+        ),
+        migrations.AddIndex(
+            model_name="item",
+            index=models.Index(fields=["study", "position"], name="annotation__study_i_4d9491_idx"),
         ),
         migrations.AddConstraint(
             model_name="item",
