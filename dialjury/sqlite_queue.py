@@ -13,7 +13,7 @@ _WAITING = (
 
 
 class Channel(sqlalchemy.Channel):
-    def _get(self, queue: str) -> Any:
+    def _get(self, queue: str, timeout: float | None = None) -> Any:
         # Kombu keeps delivered rows for ever and takes the write lock for every poll. A plain
         # read is cheap enough to poll often, and deleting the row is what claims it.
         connection = self.session.get_bind().raw_connection()

@@ -1,5 +1,6 @@
 from django.contrib import messages
 from django.core.paginator import Paginator
+from django.forms import model_to_dict
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
@@ -31,8 +32,8 @@ def job_page(request: ProjectRequest, pk: int) -> HttpResponse:
 
 @project_view(Role.RESEARCHER)
 def job_status(request: ProjectRequest, pk: int) -> HttpResponse:
-    status = request.project.jobs.values("status", "n_done", "n_total", "message")
-    return JsonResponse(get_object_or_404(status, pk=pk))
+    job = get_object_or_404(request.project.jobs, pk=pk)
+    return JsonResponse(model_to_dict(job, ["status", "n_done", "n_total", "message"]))
 
 
 @project_view(Role.RESEARCHER)
