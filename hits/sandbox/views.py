@@ -14,12 +14,13 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
 from dialjury.errors import InputError
+from dialjury.policy import policy
 from hits.sandbox import market, work
 from hits.sandbox.documents import read_question
 from hits.sandbox.forms import ProfileForm
 from hits.sandbox.models import Assignment, Bonus, Hit, Message, Qualification, Status
 from hits.sandbox.requirements import access_to, scores_of
-from hits.sandbox.visits import POLICY, Visit, worker_view
+from hits.sandbox.visits import Visit, worker_view
 
 ROWS_PER_PAGE = 25
 
@@ -141,5 +142,5 @@ def external_submit(request: HttpRequest) -> HttpResponse:
     except InputError as error:
         response = render(request, "sandbox/receipt.html", {"refusal": str(error)}, status=400)
     # It shows inside the worker site, which may have been opened under another of its names.
-    response["Content-Security-Policy"] = POLICY
+    response["Content-Security-Policy"] = policy(frame_ancestors="*")
     return response

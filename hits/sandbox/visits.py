@@ -15,11 +15,11 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
 
 from dialjury.errors import InputError
+from dialjury.policy import policy
 from hits.sandbox import market
 from hits.sandbox.forms import SignInForm
 from hits.sandbox.models import Worker, random_id
 
-POLICY = "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'self'"
 View = Callable[..., HttpResponse]
 
 
@@ -49,9 +49,7 @@ def worker_view(view: View) -> View:
     @wraps(view)
     def guarded(request: HttpRequest, **kwargs: str) -> HttpResponse:
         response = _respond(request, view, kwargs)
-        response["Content-Security-Policy"] = (
-            f"{POLICY}; frame-src http: https:; frame-ancestors 'none'"
-        )
+        response["Content-Security-Policy"] = policy(frame_src="http: https:")
         response["Referrer-Policy"] = "no-referrer"  # The framed question must not learn the key.
         return response
 
