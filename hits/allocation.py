@@ -1,0 +1,136 @@
+"""Who may work on what: the one set of rules for every channel.
+
+A place changes hands only by a conditional update, so no HIT gives out more than it has.
+"""
+
+from collections.abc import Collection, Iterator
+from datetime import timedelta
+
+from django.db import IntegrityError, transaction
+from django.db.models import F
+from django.utils import timezone
+
+from annotation.models import Answer, Worker
+from hits.models import Assignment, Batch, Hit
+
+Status = Assignment.Status
+FIRST_PAGE, LATER_PAGES = 4, 200
+
+
+def lease_next(batch: Batch, worker_id: int, *, after: int = 0) -> Assignment | None:
+    """The worker's lease in this batch: the one they hold, else a new one, else None.
+
+    `after` is the HIT they did last. Starting past it spares a walk over all that they have done.
+    """
+    pending = _pending(worker_id)
+    if held := _lease_among(pending, batch):
+        return held
+    if not batch.is_open:
+        return None
+    in_hand = {item_id for assignment in pending for item_id in assignment.item_ids}
+    for hit_id, item_ids in _unseen_hits(batch, worker_id, in_hand, after):
+        try:
+            with transaction.atomic():
+                if take_place(hit_id):
+                    return _assign(batch, hit_id, item_ids, worker_id, has_place=True)
+        except IntegrityError:
+            # The same worker's other request got there first; this place was rolled back.
+            return held_lease(batch, worker_id)
+    return lease_next(batch, worker_id, after=after) if expire_leases(batch) else None
+
+
+def held_lease(batch: Batch, worker_id: int) -> Assignment | None:
+    return _lease_among(_pending(worker_id), batch)
+
+
+@transaction.atomic
+def admit(hit: Hit, worker: Worker, *, remote_id: str) -> Assignment | None:
+    """The attempt of a worker whom a marketplace sent, or None if they have had these items."""
+    Worker.objects.select_for_update().only("pk").get(pk=worker.pk)
+    if known := hit.assignments.filter(worker=worker, remote_id=remote_id).first():
+        return known
+    # An earlier attempt at this very HIT was returned, or the marketplace would not send them.
+    others = [assignment for assignment in _pending(worker.pk) if assignment.hit_id != hit.pk]
+    in_hand = {item_id for assignment in others for item_id in assignment.item_ids}
+    if not (in_hand | _answered(worker.pk, hit.item_ids)).isdisjoint(hit.item_ids):
+        return None
+    return _assign(hit.batch, hit.pk, hit.item_ids, worker.pk, remote_id=remote_id)
+
+
+def take_place(hit_id: int) -> bool:
+    free = Hit.objects.filter(pk=hit_id, free_places__gt=0)
+    return bool(free.update(free_places=F("free_places") - 1))
+
+
+def free_place(hit_id: int) -> None:
+    Hit.objects.filter(pk=hit_id).update(free_places=F("free_places") + 1)
+
+
+@transaction.atomic
+def release(assignment: Assignment, status: Assignment.Status = Status.RETURNED) -> bool:
+    """End an unfinished lease and free its place. False if it had already ended."""
+    leased = Assignment.objects.filter(pk=assignment.pk, status=Status.ACCEPTED)
+    if not leased.update(status=status, has_place=False):
+        return False
+    if assignment.has_place:
+        free_place(assignment.hit_id)
+    return True
+
+
+def expire_leases(batch: Batch) -> int:
+    overdue = batch.assignments.filter(status=Status.ACCEPTED, expires_at__lte=timezone.now())
+    return sum(release(assignment, Status.EXPIRED) for assignment in overdue)
+
+
+def _assign(
+    batch: Batch,
+    hit_id: int,
+    item_ids: list[int],
+    worker_id: int,
+    *,
+    has_place: bool = False,
+    remote_id: str = "",
+) -> Assignment:
+    return Assignment.objects.create(
+        batch=batch,
+        hit_id=hit_id,
+        worker_id=worker_id,
+        item_ids=item_ids,
+        has_place=has_place,
+        remote_id=remote_id,
+        expires_at=timezone.now() + timedelta(seconds=batch.lease_seconds),
+    )
+
+
+def _pending(worker_id: int) -> list[Assignment]:
+    """A worker's attempts, in any batch, that may yet become answers."""
+    statuses = [Status.ACCEPTED, Status.SAVED]
+    return list(Assignment.objects.filter(worker_id=worker_id, status__in=statuses))
+
+
+def _lease_among(pending: list[Assignment], batch: Batch) -> Assignment | None:
+    return next((a for a in pending if a.batch_id == batch.pk and a.has_place), None)
+
+
+def _answered(worker_id: int, item_ids: Collection[int]) -> set[int]:
+    answers = Answer.objects.filter(worker_id=worker_id, item_id__in=item_ids)
+    return set(answers.order_by().values_list("item_id", flat=True))
+
+
+def _unseen_hits(
+    batch: Batch, worker_id: int, in_hand: set[int], after: int
+) -> Iterator[tuple[int, list[int]]]:
+    for page in _open_hits(batch, after):
+        seen = in_hand | _answered(worker_id, [i for _, item_ids in page for i in item_ids])
+        yield from ((pk, item_ids) for pk, item_ids in page if seen.isdisjoint(item_ids))
+
+
+def _open_hits(batch: Batch, after: int) -> Iterator[list[tuple[int, list[int]]]]:
+    """Pages of HITs with a free place: those past `after`, then round to those before it."""
+    hits = Hit.objects.filter(batch_id=batch.pk, free_places__gt=0).order_by("pk")
+    size = FIRST_PAGE
+    for is_second_round in (False, True):
+        cursor, stretch = (0, hits.filter(pk__lte=after)) if is_second_round else (after, hits)
+        while page := list(stretch.filter(pk__gt=cursor).values_list("pk", "item_ids")[:size]):
+            yield page
+            cursor, size = page[-1][0], LATER_PAGES

@@ -1,0 +1,100 @@
+"""Store what a worker says, and turn a finished assignment into answers."""
+
+from datetime import datetime
+from typing import Any
+
+from django.db import IntegrityError, transaction
+from django.utils import timezone
+
+from annotation.models import Answer, Worker
+from hits.allocation import free_place, take_place
+from hits.models import Assignment, Batch
+
+Status = Assignment.Status
+
+
+def worker_named(batch: Batch, name: str) -> Worker:
+    """The worker whom this batch's channel knows by `name`."""
+    return Worker.objects.get_or_create(
+        project_id=batch.study.project_id, source=batch.channel, name=name
+    )[0]
+
+
+def save_reply(
+    assignment: Assignment,
+    position: int,
+    values: dict[str, Any],
+    *,
+    seconds: float,
+    saves: int = 0,
+) -> bool:
+    """Store checked `values` for the item at `position`; the last item's finishes the assignment.
+
+    `saves` is how often that item had been saved when its page was drawn. A page that is out of
+    date, as in a double submit, changes nothing and gives False.
+    """
+    with transaction.atomic():
+        row = Assignment.objects.filter(pk=assignment.pk)
+        assignment.status, assignment.has_place, assignment.replies = (
+            row.select_for_update().values_list("status", "has_place", "replies").get()
+        )
+        replies = assignment.replies
+        if assignment.status not in Assignment.UNFINISHED or position > len(replies):
+            return False
+        earlier = replies[position] if position < len(replies) else {"saves": 0, "seconds": 0}
+        if earlier["saves"] != saves:
+            return False
+        seconds = round(earlier["seconds"] + seconds, 1)
+        replies[position : position + 1] = [
+            {"values": values, "seconds": seconds, "saves": saves + 1}
+        ]
+        if not assignment.is_answered:
+            row.update(replies=replies)
+        elif assignment.remote_id:
+            assignment.status = Status.SAVED
+            row.update(replies=replies, status=Status.SAVED)
+        else:
+            submit(assignment, at=timezone.now())
+    return True
+
+
+def submit(assignment: Assignment, *, at: datetime) -> None:
+    """Make answers of an assignment's replies. The caller holds its row in a transaction.
+
+    Late work takes a free place if there is one, and is otherwise kept as surplus. An assignment
+    that a marketplace lists without all its replies gives no answers and waits for a person.
+    """
+    if assignment.is_answered:
+        assignment.has_place = assignment.has_place or take_place(assignment.hit_id)
+        try:
+            with transaction.atomic():
+                Answer.objects.bulk_create(_answers(assignment, at))
+        except IntegrityError:
+            # While this lease had lapsed, the worker answered some of its items in another.
+            if assignment.has_place:
+                free_place(assignment.hit_id)
+            assignment.has_place = False
+        if assignment.has_place:
+            assignment.batch.study.touch()
+    assignment.status, assignment.submitted_at = Status.SUBMITTED, at
+    Assignment.objects.filter(pk=assignment.pk).update(
+        status=Status.SUBMITTED,
+        submitted_at=at,
+        has_place=assignment.has_place,
+        replies=assignment.replies,
+    )
+
+
+def _answers(assignment: Assignment, at: datetime) -> list[Answer]:
+    return [
+        Answer(
+            study_id=assignment.batch.study_id,
+            item_id=item_id,
+            worker_id=assignment.worker_id,
+            values=reply["values"],
+            seconds=reply["seconds"],
+            is_counted=assignment.has_place,
+            created_at=at,
+        )
+        for item_id, reply in zip(assignment.item_ids, assignment.replies, strict=True)
+    ]

@@ -1,0 +1,87 @@
+"""One worker's attempt at one HIT, from the lease to the review."""
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from annotation.models import Worker
+from hits.models.batches import Batch, Hit
+
+
+class Assignment(models.Model):
+    """Replies gather here, and become answers only once the whole HIT is submitted.
+
+    So work that is abandoned, or that a marketplace never confirms, reaches no result.
+    """
+
+    class Status(models.TextChoices):
+        ACCEPTED = "accepted", "In progress"
+        RETURNED = "returned", "Returned"
+        EXPIRED = "expired", "Out of time"
+        SAVED = "saved", "Saved here"
+        SUBMITTED = "submitted", "To review"
+        APPROVED = "approved", "Approved"
+        REJECTED = "rejected", "Rejected"
+
+    UNFINISHED = (Status.ACCEPTED, Status.RETURNED, Status.EXPIRED)
+
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="assignments", db_index=False)
+    hit = models.ForeignKey(Hit, models.CASCADE, related_name="assignments")
+    worker = models.ForeignKey(Worker, models.RESTRICT, related_name="assignments", db_index=False)
+    status = models.CharField(max_length=16, choices=Status, default=Status.ACCEPTED)
+
+    item_ids = models.JSONField(help_text="What this worker is shown, in order.")
+    # By position in item_ids: {"values": {…}, "seconds": 12.5, "saves": 1}.
+    replies = models.JSONField(default=list)
+    # A marketplace leases its own places, so its workers take one of ours only on confirmation.
+    # Submitted work without a place is surplus: kept and paid, but not counted.
+    has_place = models.BooleanField(default=False)
+
+    # A marketplace gives a returned assignment's id to the next worker, so it is no key alone.
+    remote_id = models.CharField(max_length=64, blank=True)
+    # Empty until the marketplace lists it. While it lags behind `status`, a decision is unsent.
+    remote_status = models.CharField(max_length=16, blank=True)
+
+    accepted_at = models.DateTimeField(default=timezone.now)
+    expires_at = models.DateTimeField()
+    submitted_at = models.DateTimeField(null=True, blank=True)
+    reviewed_at = models.DateTimeField(null=True, blank=True)
+    reviewed_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, db_index=False
+    )
+    feedback = models.TextField(blank=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["batch", "status"], name="assignment_batch_status"),
+            models.Index(fields=["worker", "status"], name="assignment_worker_status"),
+        ]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["hit", "worker", "remote_id"],
+                condition=~Q(remote_id=""),
+                name="assignment_once_per_remote_id",
+            ),
+            models.UniqueConstraint(
+                fields=["batch", "worker"],
+                condition=Q(status="accepted", remote_id=""),
+                name="assignment_one_lease_at_a_time",
+            ),
+        ]
+
+    @property
+    def is_answered(self) -> bool:
+        return len(self.replies) == len(self.item_ids)
+
+    @property
+    def is_surplus(self) -> bool:
+        return self.submitted_at is not None and self.is_answered and not self.has_place
+
+    @property
+    def is_decision_unsent(self) -> bool:
+        return self.remote_status == self.Status.SUBMITTED != self.status
+
+    @property
+    def work_seconds(self) -> float:
+        return sum(reply["seconds"] for reply in self.replies)
