@@ -27,8 +27,7 @@ def lease_next(batch: Batch, worker_id: int, *, after: int = 0) -> Assignment | 
         return held
     if not batch.is_open:
         return None
-    in_hand = {item_id for assignment in pending for item_id in assignment.item_ids}
-    for hit_id, item_ids in _unseen_hits(batch, worker_id, in_hand, after):
+    for hit_id, item_ids in _unseen_hits(batch, worker_id, _items_of(pending), after):
         try:
             with transaction.atomic():
                 if take_place(hit_id):
@@ -43,6 +42,16 @@ def held_lease(batch: Batch, worker_id: int) -> Assignment | None:
     return _lease_among(_pending(worker_id), batch)
 
 
+def has_work(batch: Batch, worker_id: int | None = None) -> bool:
+    """Whether `lease_next` would find a HIT for this worker, or for a newcomer."""
+    if not batch.is_open:
+        return False
+    expire_leases(batch)
+    if worker_id is None:
+        return batch.hits.filter(free_places__gt=0).exists()
+    return any(_unseen_hits(batch, worker_id, _items_of(_pending(worker_id)), 0))
+
+
 @transaction.atomic
 def admit(hit: Hit, worker: Worker, *, remote_id: str) -> Assignment | None:
     """The attempt of a worker whom a marketplace sent, or None if they have had these items."""
@@ -51,8 +60,7 @@ def admit(hit: Hit, worker: Worker, *, remote_id: str) -> Assignment | None:
         return known
     # An earlier attempt at this very HIT was returned, or the marketplace would not send them.
     others = [assignment for assignment in _pending(worker.pk) if assignment.hit_id != hit.pk]
-    in_hand = {item_id for assignment in others for item_id in assignment.item_ids}
-    if not (in_hand | _answered(worker.pk, hit.item_ids)).isdisjoint(hit.item_ids):
+    if not (_items_of(others) | _answered(worker.pk, hit.item_ids)).isdisjoint(hit.item_ids):
         return None
     return _assign(hit.batch, hit.pk, hit.item_ids, worker.pk, remote_id=remote_id)
 
@@ -106,6 +114,10 @@ def _pending(worker_id: int) -> list[Assignment]:
     """A worker's attempts, in any batch, that may yet become answers."""
     statuses = [Status.ACCEPTED, Status.SAVED]
     return list(Assignment.objects.filter(worker_id=worker_id, status__in=statuses))
+
+
+def _items_of(assignments: list[Assignment]) -> set[int]:
+    return {item_id for assignment in assignments for item_id in assignment.item_ids}
 
 
 def _lease_among(pending: list[Assignment], batch: Batch) -> Assignment | None:

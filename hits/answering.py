@@ -25,13 +25,14 @@ def save_reply(
     position: int,
     values: dict[str, Any],
     *,
-    seconds: float,
     saves: int = 0,
+    seconds: float | None = None,
 ) -> bool:
     """Store checked `values` for the item at `position`; the last item's finishes the assignment.
 
     `saves` is how often that item had been saved when its page was drawn. A page that is out of
-    date, as in a double submit, changes nothing and gives False.
+    date, as in a double submit, changes nothing and gives False. `seconds` is the time spent on
+    the item; by default, all since the last save.
     """
     with transaction.atomic():
         row = Assignment.objects.filter(pk=assignment.pk)
@@ -44,6 +45,9 @@ def save_reply(
         earlier = replies[position] if position < len(replies) else {"saves": 0, "seconds": 0}
         if earlier["saves"] != saves:
             return False
+        now = timezone.now()
+        if seconds is None:
+            seconds = max(0, (now - assignment.accepted_at).total_seconds() - assignment.work_seconds)
         seconds = round(earlier["seconds"] + seconds, 1)
         replies[position : position + 1] = [
             {"values": values, "seconds": seconds, "saves": saves + 1}
@@ -54,7 +58,7 @@ def save_reply(
             assignment.status = Status.SAVED
             row.update(replies=replies, status=Status.SAVED)
         else:
-            submit(assignment, at=timezone.now())
+            submit(assignment, at=now)
     return True
 
 

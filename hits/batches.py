@@ -14,7 +14,6 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from annotation.models import Study
-from annotation.questionnaires import from_spec
 from dialjury.errors import InputError
 from hits.marketplaces import channel_of, terms_of
 from hits.models import Batch, Hit
@@ -64,7 +63,7 @@ def plan_batch(
         study=study,
         channel=channel,
         # Never the study's or the corpus's name, which may give away the system.
-        title=title or from_spec(study.questionnaire).title[:128],
+        title=title or study.questionnaire.title[:128],
         description=description or "Read conversations with a computer system and judge them.",
         keywords=keywords,
         qualifications=dict(qualifications or {}),

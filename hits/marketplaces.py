@@ -32,6 +32,7 @@ def marketplace_of(batch: Batch) -> Marketplace | None:
             settings.MTURK_ACCESS_KEY,
             settings.MTURK_SECRET_KEY,
             settings.MTURK_WORKER_SITE,
+            pause_seconds=0.5,
         )
     site = site_url()
     return _mturk(

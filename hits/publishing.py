@@ -8,22 +8,24 @@ from typing import Any
 
 from django.db.models import Count, F, Q, QuerySet
 from django.urls import reverse
+from django.utils import timezone
 
 from dialjury.jobs.models import Job
 from dialjury.jobs.queue import Progress, enqueue
 from dialjury.site import site_url
-from hits.channels.base import ChannelError, HitGone, HitSpec, Marketplace
+from hits.channels.base import ChannelError, HitGone, HitSpec, Marketplace, Unavailable
 from hits.marketplaces import marketplace_of, terms_of
 from hits.models import Batch, Hit
 
 CHUNK = 20
+RETRY_AFTER = timedelta(minutes=1)
 
 
 def start_publishing(batch: Batch) -> Job | None:
     """Queue `publish_batch`, unless the batch has no marketplace."""
     if batch.is_link:
         return None
-    Batch.objects.filter(pk=batch.pk).update(error="")
+    Batch.objects.filter(pk=batch.pk).update(error="", resume_at=None)
     return enqueue(
         "hits.publishing.publish_batch",
         project=batch.study.project,
@@ -39,9 +41,10 @@ def publish_batch(progress: Progress, *, batch_id: int) -> dict[str, Any]:
         try:
             _publish(batch, marketplace, progress)
         except ChannelError as error:
-            Batch.objects.filter(pk=batch_id).update(error=str(error))
+            resume_at = timezone.now() + RETRY_AFTER if isinstance(error, Unavailable) else None
+            Batch.objects.filter(pk=batch_id).update(error=str(error), resume_at=resume_at)
             raise
-        Batch.objects.filter(pk=batch_id).update(error="")
+        Batch.objects.filter(pk=batch_id).update(error="", resume_at=None)
     return {"url": reverse("batch", args=[batch.study.project.slug, batch.pk])}
 
 

@@ -12,7 +12,7 @@ from dialjury.jobs.models import Job
 from dialjury.jobs.queue import Progress, enqueue
 from hits.allocation import expire_leases
 from hits.answering import submit, worker_named
-from hits.channels.base import ChannelError, HitGone, Marketplace, Submission, Unreachable
+from hits.channels.base import ChannelError, HitGone, Marketplace, Submission, Unavailable
 from hits.marketplaces import marketplace_of
 from hits.models import Assignment, Batch, Hit
 from hits.publishing import outdated_hits, start_publishing
@@ -35,6 +35,8 @@ def sync_all() -> None:
         if batch.is_link:
             approve_overdue(batch)
             continue
+        if batch.resume_at and batch.resume_at <= now:
+            start_publishing(batch)
         last_chance = batch.expires_at + timedelta(seconds=batch.lease_seconds) + LAG
         unseen = Q(synced_at=None) | Q(synced_at__lt=min(now - OTHERS_EVERY, last_chance))
         stalest = F("synced_at").asc(nulls_first=True)
@@ -103,7 +105,7 @@ def _sync(
         except ChannelError as error:
             # One refusal must not hold up the rest, but a dead marketplace is not worth more calls.
             errors.append(str(error))
-            if isinstance(error, Unreachable):
+            if isinstance(error, Unavailable):
                 break
     if steps:
         batch.synced_at, batch.sync_error = timezone.now(), errors[0] if errors else ""

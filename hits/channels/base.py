@@ -15,8 +15,8 @@ class ChannelError(InputError):
     """A marketplace refused a call or could not be reached. Repeating the call is safe."""
 
 
-class Unreachable(ChannelError):
-    """No reply came, so the call may or may not have taken effect."""
+class Unavailable(ChannelError):
+    """Throttled, broken or out of reach. The call may have taken effect, and may work later."""
 
 
 class HitGone(ChannelError):

@@ -1,6 +1,7 @@
 """Any marketplace that speaks Mechanical Turk's requester API, through boto3."""
 
 import re
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -11,7 +12,7 @@ from typing import Any
 from xml.sax.saxutils import escape
 
 from dialjury.errors import InputError
-from hits.channels.base import ChannelError, HitGone, HitSpec, RemoteStatus, Submission, Terms, Unreachable
+from hits.channels.base import ChannelError, HitGone, HitSpec, RemoteStatus, Submission, Terms, Unavailable
 
 CENT = Decimal("0.01")
 LARGE_HIT = 10  # From this many places on the fee doubles, and a smaller HIT cannot grow to it.
@@ -39,6 +40,7 @@ class MTurk:
     access_key: str
     secret_key: str = field(repr=False)
     worker_site: str
+    pause_seconds: float = 0  # Before each call, for a marketplace that limits their rate.
 
     @property
     def submit_url(self) -> str:
@@ -145,15 +147,22 @@ class MTurk:
     def _call(self, operation: str, **params: Any) -> dict[str, Any]:
         from botocore.exceptions import BotoCoreError, ClientError
 
+        time.sleep(self.pause_seconds)
         try:
             return getattr(self._client, operation)(**params)
         except ClientError as error:
             message = re.sub(r" \(\d{13}( s)?\)$", "", error.response["Error"].get("Message", ""))
-            is_gone = re.match(r"Hit \w+ does not exist", message)
-            kind = HitGone if is_gone else ChannelError
+            kind = ChannelError
+            if re.match(r"Hit \w+ does not exist", message):
+                kind = HitGone
+            elif (
+                error.response["Error"].get("Code") == "ThrottlingException"
+                or error.response["ResponseMetadata"]["HTTPStatusCode"] >= 500
+            ):
+                kind = Unavailable
             raise kind(f"The marketplace said: {message or error}") from error
         except BotoCoreError as error:
-            raise Unreachable(f"The marketplace could not be reached: {error}") from error
+            raise Unavailable(f"The marketplace could not be reached: {error}") from error
 
     @cached_property
     def _client(self) -> Any:

@@ -46,6 +46,7 @@ class Batch(models.Model):
     expires_at = models.DateTimeField(help_text="Nobody starts after this; closing sets it to now.")
     synced_at = models.DateTimeField(null=True, blank=True)
     error = models.TextField(blank=True, help_text="Why publishing stopped, until it is resumed.")
+    resume_at = models.DateTimeField(null=True, blank=True, help_text="Set if the fault may pass.")
     sync_error = models.TextField(blank=True)
 
     class Meta:

@@ -1,0 +1,50 @@
+"""What all the workers' pages share: their addresses, and headers that let them be framed."""
+
+from typing import Any
+from urllib.parse import urlsplit
+
+from django.http import HttpResponse
+from django.template.loader import render_to_string
+
+from hits.marketplaces import marketplace_of
+from hits.models import Assignment, Batch
+from hits.tokens import sign
+
+POLICY = (
+    "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self' data:; "
+    "media-src 'self'; base-uri 'none'; form-action {origins}; frame-ancestors {origins}"
+)
+
+
+def worker_page(
+    batch: Batch, template: str, context: dict[str, Any], *, status: int = 200
+) -> HttpResponse:
+    """Rendered without the request, so no page can come to need a session or a cookie."""
+    html = render_to_string(template, {"batch": batch} | context)
+    origins = "'self'"
+    if marketplace := marketplace_of(batch):
+        site = urlsplit(marketplace.worker_site)
+        origins += f" {site.scheme}://{site.netloc}"
+    headers = {
+        "Content-Security-Policy": POLICY.format(origins=origins),
+        # Back must fetch the page again, or it would not show what has been saved since.
+        "Cache-Control": "no-store",
+    }
+    response = HttpResponse(html, status=status, headers=headers)
+    response.xframe_options_exempt = True  # type: ignore[attr-defined]
+    return response
+
+
+def assignment_path(batch: Batch, assignment: Assignment, position: int | None = None) -> str:
+    """The page of one item; by default the first one that is still to be answered."""
+    if position is None:
+        position = min(len(assignment.replies), len(assignment.item_ids) - 1)
+    return f"/work/{batch.key}/rate/{sign('assignment', assignment.pk)}/{position + 1}/"
+
+
+def hand_back_path(batch: Batch, assignment: Assignment) -> str:
+    return f"/work/{batch.key}/finish/{sign('assignment', assignment.pk)}/"
+
+
+def personal_path(batch: Batch, worker_id: int) -> str:
+    return f"/work/{batch.key}/resume/{sign('worker', worker_id)}/"
