@@ -125,8 +125,8 @@ def _lease_among(pending: list[Assignment], batch: Batch) -> Assignment | None:
 
 
 def _answered(worker_id: int, item_ids: Collection[int]) -> set[int]:
-    answers = Answer.objects.filter(worker_id=worker_id, item_id__in=item_ids)
-    return set(answers.order_by().values_list("item_id", flat=True))
+    answers = Answer.objects.collected(worker_id, item_ids)
+    return set(answers.values_list("item_id", flat=True))
 
 
 def _unseen_hits(

@@ -13,10 +13,10 @@ from hits.models import Assignment, Batch
 Status = Assignment.Status
 
 
-def worker_named(batch: Batch, name: str) -> Worker:
-    """The worker whom this batch's channel knows by `name`."""
+def worker_named(batch: Batch, key: str) -> Worker:
+    """The worker whom this batch's channel knows by `key`."""
     return Worker.objects.get_or_create(
-        project_id=batch.study.project_id, source=batch.channel, name=name
+        project_id=batch.study.project_id, channel=batch.channel, key=key
     )[0]
 
 
@@ -47,7 +47,9 @@ def save_reply(
             return False
         now = timezone.now()
         if seconds is None:
-            seconds = max(0, (now - assignment.accepted_at).total_seconds() - assignment.work_seconds)
+            seconds = max(
+                0, (now - assignment.accepted_at).total_seconds() - assignment.work_seconds
+            )
         seconds = round(earlier["seconds"] + seconds, 1)
         replies[position : position + 1] = [
             {"values": values, "seconds": seconds, "saves": saves + 1}
@@ -73,6 +75,7 @@ def submit(assignment: Assignment, *, at: datetime) -> None:
         try:
             with transaction.atomic():
                 Answer.objects.bulk_create(_answers(assignment, at))
+            assignment.has_answers = True
         except IntegrityError:
             # While this lease had lapsed, the worker answered some of its items in another.
             if assignment.has_place:
@@ -85,6 +88,7 @@ def submit(assignment: Assignment, *, at: datetime) -> None:
         status=Status.SUBMITTED,
         submitted_at=at,
         has_place=assignment.has_place,
+        has_answers=assignment.has_answers,
         replies=assignment.replies,
     )
 
@@ -97,7 +101,7 @@ def _answers(assignment: Assignment, at: datetime) -> list[Answer]:
             worker_id=assignment.worker_id,
             values=reply["values"],
             seconds=reply["seconds"],
-            is_counted=assignment.has_place,
+            is_surplus=not assignment.has_place,
             created_at=at,
         )
         for item_id, reply in zip(assignment.item_ids, assignment.replies, strict=True)

@@ -6,9 +6,10 @@ from datetime import timedelta
 from decimal import Decimal
 from math import ceil
 from random import Random
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.conf import settings
+from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
@@ -18,9 +19,6 @@ from dialjury.errors import InputError
 from hits.marketplaces import channel_of, terms_of
 from hits.models import Batch, Hit
 
-if TYPE_CHECKING:
-    from django.contrib.auth.models import User
-
 MARKETPLACE_REWARD_PER_ITEM = Decimal("0.10")
 
 
@@ -29,6 +27,7 @@ class Cost:
     n_assignments: int
     rewards: Decimal
     fees: Decimal
+    per_rater: Decimal
 
     @property
     def total(self) -> Decimal:
@@ -49,9 +48,11 @@ def plan_batch(
     days: int = 30,
     approve_after_days: int = 3,
     qualifications: Mapping[str, Any] | None = None,
-    created_by: "User | None" = None,
+    created_by: User | None = None,
 ) -> Batch:
     """A checked batch that is not saved, for `cost_of` to price."""
+    if study.corpus_id is None:
+        raise InputError(f"The study “{study.name}” has answers but no dialogs to show.")
     n_items = study.items.count()
     if not n_items:
         raise InputError(f"The study “{study.name}” has no items to rate.")
@@ -85,7 +86,12 @@ def plan_batch(
 def cost_of(batch: Batch) -> Cost:
     """An estimate: marketplaces do not say how they round their fees."""
     fee = channel_of(batch).fee(batch.reward, places=batch.raters)
-    return Cost(batch.n_places, batch.reward * batch.n_places, fee * batch.n_places)
+    return Cost(
+        batch.n_places,
+        batch.reward * batch.n_places,
+        fee * batch.n_places,
+        (batch.reward + fee) * batch.n_hits,
+    )
 
 
 def create_batch(study: Study, *, key: str | None = None, seed: int = 0, **options: Any) -> Batch:

@@ -6,14 +6,12 @@ from urllib.parse import urlsplit
 from django.http import HttpResponse
 from django.template.loader import render_to_string
 
+from dialjury.policy import policy
 from hits.marketplaces import marketplace_of
 from hits.models import Assignment, Batch
 from hits.tokens import sign
 
-POLICY = (
-    "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self' data:; "
-    "media-src 'self'; base-uri 'none'; form-action {origins}; frame-ancestors {origins}"
-)
+LOOPBACK = ("127.0.0.1", "localhost")
 
 
 def worker_page(
@@ -21,12 +19,11 @@ def worker_page(
 ) -> HttpResponse:
     """Rendered without the request, so no page can come to need a session or a cookie."""
     html = render_to_string(template, {"batch": batch} | context)
-    origins = "'self'"
-    if marketplace := marketplace_of(batch):
-        site = urlsplit(marketplace.worker_site)
-        origins += f" {site.scheme}://{site.netloc}"
+    origins = " ".join(["'self'", *_marketplace_origins(batch)])
     headers = {
-        "Content-Security-Policy": POLICY.format(origins=origins),
+        "Content-Security-Policy": policy(
+            img_src="'self' data:", form_action=origins, frame_ancestors=origins
+        ),
         # Back must fetch the page again, or it would not show what has been saved since.
         "Cache-Control": "no-store",
     }
@@ -48,3 +45,13 @@ def hand_back_path(batch: Batch, assignment: Assignment) -> str:
 
 def personal_path(batch: Batch, worker_id: int) -> str:
     return f"/work/{batch.key}/resume/{sign('worker', worker_id)}/"
+
+
+def _marketplace_origins(batch: Batch) -> list[str]:
+    marketplace = marketplace_of(batch)
+    if marketplace is None:
+        return []
+    site = urlsplit(marketplace.worker_site)
+    if site.hostname not in LOOPBACK:
+        return [f"{site.scheme}://{site.netloc}"]
+    return [f"{site.scheme}://{host}:{site.port or '*'}" for host in LOOPBACK]

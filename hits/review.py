@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import timedelta
-from typing import TYPE_CHECKING
 
+from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -17,23 +17,20 @@ from hits.batches import add_places
 from hits.marketplaces import channel_of
 from hits.models import Assignment, Batch, Hit, LedgerEntry
 
-if TYPE_CHECKING:
-    from django.contrib.auth.models import User
-
 Status = Assignment.Status
 CHUNK = 500  # Short transactions, so that a bulk decision never stalls the workers.
 MAX_FEEDBACK = 1024
 
 
 def approve(
-    batch: Batch, assignments: QuerySet[Assignment], *, reviewer: "User | None" = None
+    batch: Batch, assignments: QuerySet[Assignment], *, reviewer: User | None = None
 ) -> int:
     """Approve those of `assignments` that await review, and return their number."""
     return _decide(batch, assignments, Status.APPROVED, reviewer, "")
 
 
 def reject(
-    batch: Batch, assignments: QuerySet[Assignment], *, reason: str, reviewer: "User | None" = None
+    batch: Batch, assignments: QuerySet[Assignment], *, reason: str, reviewer: User | None = None
 ) -> int:
     """Reject those that await review: no pay, their answers stop counting, their places reopen."""
     reason = re.sub("[\x00-\x08\x0b\x0c\x0e-\x1f]", "", reason).strip()
@@ -70,11 +67,11 @@ def confirm_decision(batch: Batch, assignment_id: int, remote_status: str) -> No
         # A rejection that was overturned there: its place has gone to someone else.
         if was_reopened:
             Assignment.objects.filter(pk=assignment_id).update(has_place=False)
-        else:
-            _count_answers(batch, [assignment], is_counted=True)
+            _mark_answers(batch, [assignment], is_surplus=True)
+        _mark_answers(batch, [assignment], state=Answer.State.CONFIRMED)
     else:
         assignment.ledger.update(status=LedgerEntry.Status.CANCELLED)
-        _count_answers(batch, [assignment], is_counted=False)
+        _mark_answers(batch, [assignment], state=Answer.State.REJECTED)
         _reopen(batch, [assignment])
 
 
@@ -82,7 +79,7 @@ def _decide(
     batch: Batch,
     assignments: QuerySet[Assignment],
     status: Assignment.Status,
-    reviewer: "User | None",
+    reviewer: User | None,
     feedback: str,
 ) -> int:
     waiting = Assignment.objects.filter(batch=batch, status=Status.SUBMITTED)
@@ -99,7 +96,7 @@ def _decide(
             if status == Status.APPROVED:
                 _owe_rewards(batch, chunk)
             else:
-                _count_answers(batch, chunk, is_counted=False)
+                _mark_answers(batch, chunk, state=Answer.State.REJECTED)
                 if batch.is_link:
                     _reopen(batch, chunk)
         n_decided += len(chunk)
@@ -125,15 +122,13 @@ def _owe_rewards(batch: Batch, assignments: list[Assignment]) -> None:
     LedgerEntry.objects.bulk_create(entries, ignore_conflicts=True)
 
 
-def _count_answers(batch: Batch, assignments: Iterable[Assignment], *, is_counted: bool) -> None:
+def _mark_answers(batch: Batch, assignments: Iterable[Assignment], **marks: object) -> None:
     item_ids = defaultdict(list)
     for assignment in assignments:
-        if assignment.has_place:
+        if assignment.has_answers:
             item_ids[assignment.worker_id] += assignment.item_ids
     n_changed = sum(
-        Answer.objects.filter(worker_id=worker_id, item_id__in=ids)
-        .exclude(is_counted=is_counted)
-        .update(is_counted=is_counted)
+        Answer.objects.collected(worker_id, ids).exclude(**marks).update(**marks)
         for worker_id, ids in item_ids.items()
     )
     if n_changed:

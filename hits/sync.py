@@ -1,8 +1,9 @@
 """Send decisions to a marketplace, and learn from it who submitted and who was paid."""
 
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
+from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
 from django.urls import reverse
@@ -16,7 +17,7 @@ from hits.channels.base import ChannelError, HitGone, Marketplace, Submission, U
 from hits.marketplaces import marketplace_of
 from hits.models import Assignment, Batch, Hit
 from hits.publishing import outdated_hits, start_publishing
-from hits.review import approve_overdue, confirm_decision
+from hits.review import approve, approve_overdue, confirm_decision
 
 Status = Assignment.Status
 # How long after a lease's end a marketplace may still come to list the work.
@@ -43,7 +44,7 @@ def sync_all() -> None:
         others = _live_hits(batch).filter(unseen, free_places__gt=0).order_by(stalest)
         hits = [*_hits_with_news(batch).order_by(stalest)[:MAX_PER_ROUND]]
         hits += [hit for hit in others[:OTHERS_PER_ROUND] if hit not in hits]
-        _sync(batch, hits, lambda *_: None, max_decisions=MAX_PER_ROUND)
+        _sync(batch, hits, Progress(), max_decisions=MAX_PER_ROUND)
 
 
 def start_sync(batch: Batch, *, everything: bool = False) -> Job:
@@ -63,6 +64,21 @@ def sync_batch(progress: Progress, *, batch_id: int, everything: bool = True) ->
     if batch.sync_error:
         raise ChannelError(batch.sync_error)
     return {"url": reverse("batch", args=[batch.study.project.slug, batch.pk])}
+
+
+def approve_all(
+    progress: Progress, *, batch_id: int, until_ms: int, reviewer_id: int
+) -> dict[str, Any]:
+    """Approve what had come in when the reviewer looked, and nothing that they could not see.
+
+    An assignment without ratings is left for them to decide by itself.
+    """
+    batch = Batch.objects.get(pk=batch_id)
+    until = datetime.fromtimestamp(until_ms / 1000, UTC)
+    seen = batch.assignments.filter(submitted_at__lte=until, has_answers=True)
+    n_approved = approve(batch, seen, reviewer=User.objects.filter(pk=reviewer_id).first())
+    result = sync_batch(progress, batch_id=batch_id, everything=False)
+    return result | {"summary": f"Approved {n_approved:,} assignment{'s' * (n_approved != 1)}."}
 
 
 def unsent_decisions(batch: Batch) -> QuerySet[Assignment]:

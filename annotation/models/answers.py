@@ -1,3 +1,5 @@
+from collections.abc import Collection
+
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
@@ -23,6 +25,10 @@ class Worker(models.Model):
 class AnswerQuerySet(models.QuerySet["Answer"]):
     def visible(self) -> "AnswerQuerySet":
         return self.exclude(imported_by__in=Import.objects.filter(is_complete=False))
+
+    def collected(self, worker_id: int, item_ids: Collection[int]) -> "AnswerQuerySet":
+        """What one worker answered here to these items, found through the unique index."""
+        return self.filter(source="", worker_id=worker_id, item_id__in=item_ids)
 
     def counted(self) -> "AnswerQuerySet":
         """The answers that results and models rest on."""

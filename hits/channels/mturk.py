@@ -12,7 +12,15 @@ from typing import Any
 from xml.sax.saxutils import escape
 
 from dialjury.errors import InputError
-from hits.channels.base import ChannelError, HitGone, HitSpec, RemoteStatus, Submission, Terms, Unavailable
+from hits.channels.base import (
+    ChannelError,
+    HitGone,
+    HitSpec,
+    RemoteStatus,
+    Submission,
+    Terms,
+    Unavailable,
+)
 
 CENT = Decimal("0.01")
 LARGE_HIT = 10  # From this many places on the fee doubles, and a smaller HIT cannot grow to it.
@@ -115,7 +123,9 @@ class MTurk:
 
     def submissions(self, hit_id: str) -> list[Submission]:
         return [
-            Submission(a["AssignmentId"], a["WorkerId"], STATUSES[a["AssignmentStatus"]], a["SubmitTime"])
+            Submission(
+                a["AssignmentId"], a["WorkerId"], STATUSES[a["AssignmentStatus"]], a["SubmitTime"]
+            )
             for a in self._list("list_assignments_for_hit", "Assignments", HITId=hit_id)
         ]
 

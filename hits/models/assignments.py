@@ -37,6 +37,7 @@ class Assignment(models.Model):
     # A marketplace leases its own places, so its workers take one of ours only on confirmation.
     # Submitted work without a place is surplus: kept and paid, but not counted.
     has_place = models.BooleanField(default=False)
+    has_answers = models.BooleanField(default=False, help_text="Its replies became answers.")
 
     # A marketplace gives a returned assignment's id to the next worker, so it is no key alone.
     remote_id = models.CharField(max_length=64, blank=True)
@@ -54,7 +55,7 @@ class Assignment(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["batch", "status"], name="assignment_batch_status"),
+            models.Index(fields=["batch", "status", "has_place"], name="assignment_batch_status"),
             models.Index(fields=["worker", "status"], name="assignment_worker_status"),
         ]
         constraints = [

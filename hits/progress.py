@@ -1,0 +1,53 @@
+"""How far batches have got, and what they have cost."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+from django.db.models import Count, Sum
+
+from hits.models import Assignment, Batch, LedgerEntry
+
+Status = Assignment.Status
+
+
+@dataclass(frozen=True)
+class Tally:
+    batch: Batch
+    by_status: Counter[str]
+    n_done: int
+    """Assignments whose answers count."""
+
+    @property
+    def is_complete(self) -> bool:
+        return self.n_done >= self.batch.n_places
+
+    @property
+    def state(self) -> tuple[str, str]:
+        """A word for the batch's state, and its badge's class."""
+        if self.is_complete:
+            return "Complete", "success"
+        if self.batch.error:
+            return "Interrupted", "error"
+        return ("Open", "info") if self.batch.is_open else ("Closed", "")
+
+
+def tallies_of(batches: Sequence[Batch]) -> list[Tally]:
+    by_status: dict[int, Counter[str]] = defaultdict(Counter)
+    n_done: Counter[int] = Counter()
+    assignments = Assignment.objects.filter(batch__in=batches)
+    for batch_id, status, has_place, n in assignments.values_list(
+        "batch", "status", "has_place"
+    ).annotate(n=Count("*")):
+        by_status[batch_id][status] += n
+        if has_place and status in (Status.SUBMITTED, Status.APPROVED):
+            n_done[batch_id] += n
+    return [Tally(batch, by_status[batch.pk], n_done[batch.pk]) for batch in batches]
+
+
+def spending_of(batch: Batch) -> dict[str, Decimal]:
+    """Rewards with their fees, by the ledger's status."""
+    sums = batch.ledger.values_list("status").annotate(Sum("amount"), Sum("fee"))
+    nothing = dict.fromkeys(LedgerEntry.Status.values, Decimal(0))
+    return nothing | {status: amount + fee for status, amount, fee in sums}

@@ -1,0 +1,130 @@
+"""The review queue. It shows workers' ids and moves money, so it is for requesters."""
+
+import time
+from typing import Any
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import path
+
+from annotation.models import Item
+from annotation.questionnaires import Question, Questionnaire
+from dialjury.accounts.access import ProjectRequest, project_view
+from dialjury.accounts.models import Role
+from dialjury.errors import InputError
+from dialjury.jobs.queue import enqueue
+from hits.models import Assignment, Batch
+from hits.progress import tallies_of
+from hits.review import CHUNK, approve, reject
+from hits.sync import start_sync
+from hits.views.batches import batch_of
+
+Status = Assignment.Status
+PER_PAGE = 50
+TABS = [Status.SUBMITTED, Status.SAVED, Status.APPROVED, Status.REJECTED, Status.ACCEPTED]
+ITEMS_IN_A_ROW = 3
+
+
+@project_view(Role.REQUESTER)
+def review(request: ProjectRequest, pk: int) -> HttpResponse:
+    batch = batch_of(request, pk)
+    if request.method == "POST":
+        return _decide(request, batch)
+    status = next((tab for tab in TABS if tab == request.GET.get("status")), Status.SUBMITTED)
+    listed = batch.assignments.filter(status=status)
+    # Paged by id alone, which the index holds, so that a late page reads no earlier rows.
+    ids = listed.order_by("pk").values_list("pk", flat=True)
+    page = Paginator(ids, PER_PAGE).get_page(request.GET.get("page"))
+    shown = Assignment.objects.filter(pk__in=list(page)).select_related("worker").order_by("pk")
+    counts = tallies_of([batch])[0].by_status
+    questionnaire = batch.study.questionnaire
+    context = {
+        "batch": batch,
+        "status": status,
+        "tabs": [(t, counts[t]) for t in TABS if not (batch.is_link and t == Status.SAVED)],
+        "page": page,
+        "rows": [(assignment, _summary(questionnaire, assignment)) for assignment in shown],
+        "questions": questionnaire.questions,
+        "drawn_at": int(time.time() * 1000),
+    }
+    return render(request, "hits/review.html", context)
+
+
+@project_view(Role.REQUESTER)
+def assignment_detail(request: ProjectRequest, batch_pk: int, pk: int) -> HttpResponse:
+    assignments = batch_of(request, batch_pk).assignments.select_related("worker", "reviewed_by")
+    assignment = get_object_or_404(assignments, pk=pk)
+    questions = assignment.batch.study.questionnaire.questions
+    items = Item.objects.in_bulk(assignment.item_ids)
+    answered = [
+        (items[item_id], reply["seconds"], [(q, _words(q, reply["values"])) for q in questions])
+        for item_id, reply in zip(assignment.item_ids, assignment.replies, strict=False)
+    ]
+    context = {"batch": assignment.batch, "assignment": assignment, "answered": answered}
+    return render(request, "hits/assignment.html", context)
+
+
+def _decide(request: ProjectRequest, batch: Batch) -> HttpResponse:
+    action, _, argument = request.POST.get("action", "").partition(":")
+    typed = [argument] if argument else request.POST.getlist("assignment")
+    numbers = [int(text) for text in typed if text.isdecimal() and len(text) < 15][:CHUNK]
+    if not numbers:
+        raise InputError("Tick the assignments to approve or reject first.")
+    chosen = batch.assignments.filter(pk__in=numbers)
+    if action == "approve_all":
+        job = enqueue(
+            "hits.sync.approve_all",
+            project=request.project,
+            title=f"Approve the work in batch {batch.pk}",
+            arguments={
+                "batch_id": batch.pk,
+                "until_ms": numbers[0],
+                "reviewer_id": request.user.pk,
+            },
+        )
+        return redirect("job", request.project.slug, job.pk)
+    if action == "approve":
+        n_decided, verb = approve(batch, chosen, reviewer=request.user), "Approved"
+    elif action == "reject":
+        reason = request.POST.get("reason", "")
+        n_decided, verb = reject(batch, chosen, reason=reason, reviewer=request.user), "Rejected"
+    else:
+        raise InputError("Choose whether to approve or reject.")
+    if n_decided:
+        messages.success(request, f"{verb} {n_decided} assignment{'s' * (n_decided > 1)}.")
+        if not batch.is_link:
+            start_sync(batch)
+    else:
+        messages.info(request, "That work had already been reviewed.")
+    return redirect("review", request.project.slug, batch.pk)
+
+
+def _summary(questionnaire: Questionnaire, assignment: Assignment) -> list[str]:
+    """For each question, the replies to the first few items."""
+    more = " …" * (len(assignment.replies) > ITEMS_IN_A_ROW)
+    replies = [reply["values"] for reply in assignment.replies[:ITEMS_IN_A_ROW]]
+    return [
+        " · ".join(", ".join(_given(question, values)) or "–" for values in replies) + more
+        for question in questionnaire.questions
+    ]
+
+
+def _given(question: Question, values: dict[str, Any]) -> list[str]:
+    value = values.get(question.name, [])
+    return [str(part) for part in (value if isinstance(value, list) else [value])]
+
+
+def _words(question: Question, values: dict[str, Any]) -> str:
+    labels = {str(option.value): option.label for option in question.options}
+    return ", ".join(
+        f"{value} – {labels[value]}" if labels.get(value) else value
+        for value in _given(question, values)
+    )
+
+
+urlpatterns = [
+    path("batches/<int:pk>/review/", review, name="review"),
+    path("batches/<int:batch_pk>/review/<int:pk>/", assignment_detail, name="assignment"),
+]
