@@ -7,6 +7,7 @@ from django.db import IntegrityError, transaction
 from django.utils import timezone
 
 from annotation.models import Answer, Worker
+from dialjury.errors import InputError
 from hits.allocation import free_place, take_place
 from hits.models import Assignment, Batch
 
@@ -34,6 +35,8 @@ def save_reply(
     date, as in a double submit, changes nothing and gives False. `seconds` is the time spent on
     the item; by default, all since the last save.
     """
+    if assignment.worker.channel == Worker.SIMULATED and not assignment.batch.study.is_simulated:
+        raise InputError("A simulated worker cannot answer in a real study.")
     with transaction.atomic():
         row = Assignment.objects.filter(pk=assignment.pk)
         assignment.status, assignment.has_place, assignment.replies = (

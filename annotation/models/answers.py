@@ -10,6 +10,8 @@ from dialjury.accounts.models import Project
 
 
 class Worker(models.Model):
+    SIMULATED = "simulated"
+
     project = models.ForeignKey(Project, models.CASCADE, related_name="workers")
     channel = models.CharField(max_length=20)  # link, mturk, prolific, imported or simulated.
     key = models.CharField(max_length=200)  # Their id on that channel.
@@ -41,10 +43,12 @@ class AnswerQuerySet(models.QuerySet["Answer"]):
 
 
 class Answer(models.Model):
-    """One worker's replies to one item. Review changes whether it counts, never its values."""
+    """One worker's replies to one item. Review changes whether it counts, never its values.
+
+    Work on a marketplace becomes answers only once the marketplace has confirmed it.
+    """
 
     class State(models.TextChoices):
-        SAVED = "saved"  # Stored here, but the marketplace has not confirmed the assignment.
         CONFIRMED = "confirmed"
         REJECTED = "rejected"
 
@@ -61,6 +65,7 @@ class Answer(models.Model):
     purpose = models.CharField(max_length=10, choices=Purpose, default=Purpose.WORK)
     is_excluded = models.BooleanField(default=False)
     is_surplus = models.BooleanField(default=False)
+    meta = models.JSONField(default=dict)  # What an imported answer carried besides its values.
     seconds = models.FloatField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
     # An imported answer's worker may be unknown or may repeat, so its place identifies it.

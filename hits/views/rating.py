@@ -71,7 +71,7 @@ def item_of(batch: Batch, item_id: int) -> Item:
 
 
 def _assignment(key: str, token: str) -> Assignment:
-    assignments = Assignment.objects.select_related("batch__study")
+    assignments = Assignment.objects.select_related("batch__study", "worker")
     assignment = get_object_or_404(assignments, pk=unsign("assignment", token))
     if assignment.batch.key != key:
         raise Http404

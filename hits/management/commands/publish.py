@@ -1,0 +1,148 @@
+from contextlib import nullcontext
+from typing import Any
+
+from django.core.management import CommandParser
+
+from annotation.models import Study
+from annotation.questionnaires import built_in_names
+from annotation.studies import create_study
+from dialjury.accounts.models import Project
+from dialjury.commands import ProjectCommand
+from dialjury.errors import InputError
+from dialjury.jobs.queue import run_now
+from hits.batches import cost_of, create_batch, plan_batch
+from hits.channels.base import ChannelError
+from hits.forms import BatchForm, first_error
+from hits.marketplaces import entry_url, private_sandbox, terms_of, uses_sandbox
+from hits.models import Batch
+
+
+class Command(ProjectCommand):
+    help = (
+        "Publish a study to raters, setting it up first unless --study names one that exists. "
+        "If publishing is interrupted, the same command resumes it."
+    )
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--corpus", metavar="NAME")
+        parser.add_argument("--questionnaire", help=" or ".join(built_in_names()))
+        parser.add_argument("--study", metavar="NAME", help="default: CORPUS/QUESTIONNAIRE")
+        parser.add_argument("--sample", type=int, metavar="N", help="draw this many dialogs")
+        parser.add_argument("--seed", type=int, default=0, help="of the sample")
+        parser.add_argument("--channel", required=True, choices=Batch.Channel.values)
+        for name, field in BatchForm.base_fields.items():
+            if name != "channel":
+                default = "" if field.initial is None else f" (default: {field.initial})"
+                words = f"{field.label or name.capitalize()}{default}. {field.help_text}"
+                parser.add_argument(_flag(name), metavar="X", help=words.replace("%", "%%"))
+        parser.add_argument("--estimate", action="store_true", help="only print the cost")
+
+    def run(self, project: Project, **options: Any) -> dict[str, Any]:
+        form = BatchForm({name: options[name] for name in BatchForm.base_fields})
+        if not form.is_valid():
+            name, message = first_error(form)
+            raise InputError(f"{_flag(name)}: {message}")
+        terms = form.options()
+        study = project.studies.filter(name=options["study"]).first()
+        if study:
+            _check_fit(study, options)
+        batch = _interrupted(project, study, options, terms)
+        if batch is None:
+            batch = self._new_batch(study, project, options, terms)
+        cost = cost_of(batch)
+        result = {"study": batch.study.name, "items": batch.n_items, "hits": batch.n_hits}
+        result |= {"cost": f"{cost.total:.2f}", "currency": batch.currency}
+        if options["estimate"]:
+            return result
+        if not batch.is_link:
+            self._publish(batch)
+        return result | {"batch": batch.pk, "url": entry_url(batch)}
+
+    def _new_batch(
+        self, study: Study | None, project: Project, options: dict[str, Any], terms: dict[str, Any]
+    ) -> Batch:
+        make = plan_batch if options["estimate"] else create_batch
+        if study:
+            return make(study, **terms)
+        study = _new_study(project, options)
+        try:
+            return make(study, **terms)
+        finally:
+            # Refused terms or a mere estimate leave no study behind to take the name.
+            if not study.batches.exists():
+                Study.objects.filter(pk=study.pk).delete()
+
+    def _publish(self, batch: Batch) -> None:
+        try:
+            with private_sandbox() if uses_sandbox() else nullcontext():
+                run_now(
+                    "hits.publishing.publish_batch",
+                    project=batch.study.project,
+                    title=f"Publish batch {batch.pk} of {batch.study.name}",
+                    arguments={"batch_id": batch.pk},
+                    key=f"publish-{batch.pk}",
+                )
+        except ChannelError as error:
+            raise InputError(f"{error} The same command resumes this batch.") from error
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _new_study(project: Project, options: dict[str, Any]) -> Study:
+    if not (options["corpus"] and options["questionnaire"]):
+        unknown = f"There is no study named “{options['study']}”. " if options["study"] else ""
+        raise InputError(f"{unknown}Give --corpus and --questionnaire to set up a study.")
+    corpus = project.corpora.filter(name=options["corpus"]).first()
+    if corpus is None:
+        known = ", ".join(project.corpora.values_list("name", flat=True)) or "none"
+        raise InputError(f"There is no corpus named “{options['corpus']}”. Known corpora: {known}.")
+    return create_study(
+        corpus,
+        options["questionnaire"],
+        name=options["study"],
+        sample=options["sample"],
+        seed=options["seed"],
+    )
+
+
+def _misfit(study: Study, options: dict[str, Any]) -> str | None:
+    """The option, if any, that describes another study than this one."""
+    actual = {
+        "corpus": study.corpus and study.corpus.name,
+        "questionnaire": study.questionnaire.name,
+        "sample": study.selection.get("sample"),
+    }
+    return next((name for name in actual if options[name] not in (None, actual[name])), None)
+
+
+def _check_fit(study: Study, options: dict[str, Any]) -> None:
+    if name := _misfit(study, options):
+        raise InputError(
+            f"The study “{study.name}” exists, with another --{name}. "
+            "Leave that option out, or choose a new name."
+        )
+
+
+def _interrupted(
+    project: Project, study: Study | None, options: dict[str, Any], terms: dict[str, Any]
+) -> Batch | None:
+    """The half-published batch that this same command made."""
+    batches = Batch.objects.filter(study__project=project, channel=terms["channel"])
+    if study:
+        batches = batches.filter(study=study)
+    elif options["study"] or not (options["corpus"] and options["questionnaire"]):
+        return None
+    else:
+        batches = batches.filter(study__corpus__name=options["corpus"])
+    for batch in batches.exclude(channel=Batch.Channel.LINK).select_related("study"):
+        drawn = {name: batch.study.selection.get(name) for name in ("sample", "seed")}
+        if _misfit(batch.study, options) or not (study or drawn.items() <= options.items()):
+            continue
+        if batch.is_open and batch.hits.filter(remote_id="").exists():
+            wanted = plan_batch(batch.study, **terms)
+            sizes = (wanted.raters, wanted.n_hits) == (batch.raters, batch.n_hits)
+            if sizes and terms_of(wanted) == terms_of(batch):
+                return batch
+    return None
