@@ -207,11 +207,7 @@ class Migration(migrations.Migration):
                 (
                     "state",
                     models.CharField(
-                        choices=[
-                            ("saved", "Saved"),
-                            ("confirmed", "Confirmed"),
-                            ("rejected", "Rejected"),
-                        ],
+                        choices=[("confirmed", "Confirmed"), ("rejected", "Rejected")],
                         default="confirmed",
                         max_length=10,
                     ),
@@ -226,6 +222,7 @@ class Migration(migrations.Migration):
                 ),
                 ("is_excluded", models.BooleanField(default=False)),
                 ("is_surplus", models.BooleanField(default=False)),
+                ("meta", models.JSONField(default=dict)),
                 ("seconds", models.FloatField(null=True)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("source", models.CharField(blank=True, max_length=64)),
