@@ -58,7 +58,7 @@ def show_hit(visit: Visit, code: str) -> HttpResponse:
     assignment = hit.assignments.filter(worker_id=visit.worker.pk).first()
     access = access_to(hit.hit_type, scores_of(visit.worker))
     others = work.open_to(visit.worker).filter(hit_type=hit.hit_type).exclude(pk=hit.pk)
-    context = {"hit": hit, "assignment": assignment, "access": access}
+    context: dict[str, object] = {"hit": hit, "assignment": assignment, "access": access}
     if assignment and assignment.status != Status.ACCEPTED:
         return visit.render("submitted", context | {"n_more": others.count()})
     parameters = {"assignmentId": work.PREVIEW_ID, "hitId": hit.code}

@@ -47,9 +47,9 @@ def accept(hit_type: HitType, worker: Worker, *, preferred: Hit | None = None) -
 def give_back(hit: Hit, worker: Worker) -> None:
     with market.changing():
         held = Assignment.objects.filter(hit=hit, worker_id=worker.pk, status=Status.ACCEPTED)
-        if assignment := held.first():
-            market.vacate(assignment)
-            market.settle(assignment.hit)
+        if held.update(**market.VACATED):
+            hit.refresh_from_db()
+            market.settle(hit)
 
 
 def submit(form: QueryDict) -> Assignment:
