@@ -21,6 +21,7 @@ _RATED = re.compile(
     r'(^|\r) *"?USER"? *\t[^\t\n]*\t[^\t\n]*\t[ "]*\d( *, *\d)*[ "\t]*(\r|$)',
     re.IGNORECASE | re.MULTILINE,
 )
+_OVERALL = re.compile(r'\t[ "]*overall[ "]*\t', re.IGNORECASE)
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 _SPEAKERS = {"USER": "user", "SYSTEM": "system"}
 _LEVELS = ("Very dissatisfied", "Dissatisfied", "Normal", "Satisfied", "Very satisfied")
@@ -60,8 +61,10 @@ def _read(file: File, source: Source) -> Iterator[Found]:
 
 
 def _dialogs(file: File) -> Iterator[tuple[int, Json]]:
-    # Where dialogs end in their OVERALL line, a stray blank line does not cut one in two.
-    ends_at_blank = "\toverall\t" not in file.head().lower().replace('"', "").replace(" ", "")
+    head = file.head()
+    is_quoted = _is_quoted(head)
+    # Where dialogs end in their OVERALL line, a stray blank line must not cut one in two.
+    ends_at_blank = not _OVERALL.search(head)
     turns: list[Json] = []
     start, after_blank = 0, False
     for number, line in file.lines():
@@ -69,7 +72,7 @@ def _dialogs(file: File) -> Iterator[tuple[int, Json]]:
             after_blank = True
             continue
         try:
-            speaker, text, act, ratings = _cells(line)
+            speaker, text, act, ratings = _cells(line, is_quoted=is_quoted)
             is_overall = speaker == "user" and text.upper() == "OVERALL" and not act
             answers = _answers(ratings, "satisfaction" if is_overall else "turn_satisfaction")
         except ValueError as error:
@@ -97,23 +100,22 @@ def _dialogs(file: File) -> Iterator[tuple[int, Json]]:
         yield start, {"turns": turns}
 
 
-def _cells(line: str) -> tuple[str, str, str, str]:
+def _is_quoted(head: str) -> bool:
+    """Whether quotes around cells are a spreadsheet's. In the published files they are text."""
+    cells = [cell.strip() for cell in re.split(r"[\t\r\n]", head)[:-1] if '"' in cell]
+    is_marked = any('""' in cell or re.fullmatch(r'"\d(,\d)+"|"USER"', cell) for cell in cells)
+    return is_marked and all(_QUOTED.fullmatch(cell) for cell in cells)
+
+
+def _cells(line: str, *, is_quoted: bool) -> tuple[str, str, str, str]:
     cells = [cell.strip() for cell in line.split("\t")] + ["", ""]
-    if '"' in line:  # A spreadsheet puts quotes around a cell with a comma or a quote.
-        cells = [_unquoted(cell, is_text=position == 1) for position, cell in enumerate(cells)]
+    if is_quoted:
+        cells = [c[1:-1].replace('""', '"') if _QUOTED.fullmatch(c) else c for c in cells]
     if len(cells) < 4 or cells[0].upper() not in _SPEAKERS:
         raise ValueError("a line should start with USER or SYSTEM and a tab")
     if any(cells[4:]):
         raise ValueError("there are more than four cells. Is there a tab in the text?")
     return _SPEAKERS[cells[0].upper()], cells[1], cells[2], cells[3]
-
-
-def _unquoted(cell: str, *, is_text: bool) -> str:
-    quoted = _QUOTED.fullmatch(cell)
-    # People do say "Up" in quotes, so text loses them only where a spreadsheet would add them.
-    if quoted and (not is_text or '"' in quoted[1] or "," in quoted[1]):
-        return quoted[1].replace('""', '"')
-    return cell
 
 
 @lru_cache(maxsize=4096)
