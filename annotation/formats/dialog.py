@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, Required
 from pydantic import AfterValidator, ConfigDict, Field, TypeAdapter, ValidationError, with_config
 from typing_extensions import TypedDict
 
+from annotation.formats.numbers import MISSING, number_in
 from dialjury.errors import InputError
 
 MAX_TURNS = 10_000
@@ -16,8 +17,11 @@ MAX_NAME_LENGTH = 200
 
 Speaker = Literal["system", "user"]
 Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH)]
-Labels = dict[str, bool | int | float | str]
 
+_NUMERIC_LABELS = {
+    *("satisfaction", "task_success"),
+    *("turn_satisfaction", "miscommunication", "anger", "asr_error"),
+}
 _CONFIG = ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
 
 
@@ -31,6 +35,22 @@ def _iso_time(text: str) -> str:
     return moment.replace(tzinfo=None).isoformat() + "Z"
 
 
+def _numeric_targets(labels: dict[str, Any]) -> dict[str, Any]:
+    """A target's label that was saved as text, such as "4" or "true", is still a number."""
+    for name in _NUMERIC_LABELS.intersection(labels):
+        if isinstance(labels[name], str):
+            text = labels[name].strip().lower()
+            number = number_in({"true": "1", "false": "0"}.get(text, text).replace(",", "."), ".")
+            if number is not None:
+                labels[name] = int(number) if number.is_integer() else number
+            elif text in MISSING:
+                del labels[name]
+    return labels
+
+
+Labels = Annotated[dict[str, bool | int | float | str], AfterValidator(_numeric_targets)]
+
+
 @with_config(_CONFIG)
 class AnswerData(TypedDict, total=False):
     """One rater's replies about the dialog or turn that holds it."""
@@ -39,6 +59,7 @@ class AnswerData(TypedDict, total=False):
     study: Name
     worker: Name  # Missing when the rater is unknown.
     counted: bool  # False for one that was rejected or never confirmed.
+    simulated: bool  # Answers about a simulated dialog are simulated unless this says no.
     meta: dict[str, Any]
 
 
@@ -99,7 +120,8 @@ class DialogData(TypedDict, total=False):
     questionnaires: dict[str, dict[str, Any]]
 
 
-# A later import may add these to a known turn; the other fields never change.
+# A later import may add these to a known dialog or turn; the other fields never change.
+ADDED_DIALOG_FIELDS = ("goal", "labels")
 ADDED_TURN_FIELDS = ("transcript", "annotated_acts", "labels", "feedback")
 
 # Exports carry these. They are worked out from answers and models, so an import leaves them out.

@@ -3,6 +3,7 @@
 import hashlib
 import io
 import zlib
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -73,6 +74,8 @@ class File:
     def encoding(self) -> str:
         with self.open() as stream:
             first = stream.read(_BLOCK_BYTES)
+            if first.startswith(BOM_UTF8):  # Its word holds even if a later byte is damaged.
+                return "utf-8"
             blocks = iter(partial(stream.read, _BLOCK_BYTES), b"")
             # Plain ASCII says nothing about the encoding, however much of it comes first.
             sample = (

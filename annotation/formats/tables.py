@@ -26,6 +26,7 @@ Row = tuple[int, list[str]]  # The line that it starts on, and its cells.
 
 _N_HEAD_ROWS = 50
 _DELIMITERS = ",;\t|"
+_TOTALS = {"total", "totals", "grand total", "sum", "average", "mean"}
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON_START = re.compile(r"\s*(\[\s*[\[{\]]|\{\s*\")")
 
@@ -146,6 +147,8 @@ def _table(file: File, raw: Iterable[Row], keys: set[str], delimiter: str = "") 
         if cells != header:  # Files that were joined repeat it.
             rows.append(cells)
             lines.append(line)
+    if rows and rows[-1][0].lower().rstrip(":") in _TOTALS and "" in rows[-1]:
+        del rows[-1], lines[-1]
     return Table(file.name, header, rows, lines, delimiter)
 
 
@@ -217,7 +220,7 @@ def _sheet_rows(file: File, keys: set[str]) -> list[Row]:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheets = {}
         for name in book.sheet_names:
-            sheet = book.get_sheet_by_name(name)
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
             first = sheet.start[0] + 1 if sheet.start else 1
             cells = ([_cell_text(value) for value in row] for row in sheet.to_python())
             sheets[name] = list(_filled(enumerate(cells, first)))

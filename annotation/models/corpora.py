@@ -1,6 +1,25 @@
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any, cast
+
+import orjson
 from django.db import models
+from django.db.models import Exists, OuterRef
+from django.db.models.functions import Cast
 
 from dialjury.accounts.models import Project
+from dialjury.errors import InputError
+
+if TYPE_CHECKING:
+    from annotation.formats.dialog import DialogData
+
+_PLAIN_FIELDS = ("system", "caller", "started_at", "audio", "goal")
+_JSON_FIELDS = ("meta", "events", "labels", "turns")
+
+
+class CorpusQuerySet(models.QuerySet["Corpus"]):
+    def visible(self) -> "CorpusQuerySet":
+        """Without those whose first import has not finished."""
+        return self.filter(Exists(Import.objects.filter(corpus=OuterRef("pk"), is_complete=True)))
 
 
 class Corpus(models.Model):
@@ -8,6 +27,8 @@ class Corpus(models.Model):
     name = models.CharField(max_length=200)
     is_simulated = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = CorpusQuerySet.as_manager()
 
     class Meta:
         constraints = [
@@ -18,28 +39,62 @@ class Corpus(models.Model):
         return self.name
 
 
+def corpus_named(project: Project, name: str) -> Corpus:
+    corpora = Corpus.objects.visible().filter(project=project)
+    if corpus := corpora.filter(name=name.strip()).first():
+        return corpus
+    names = ", ".join(corpora.order_by("name").values_list("name", flat=True)[:20])
+    advice = f"Choose from: {names}." if names else "Import one with import_corpus."
+    raise InputError(f"There is no corpus “{name}”. {advice}")
+
+
 class Import(models.Model):
     """One upload. Its rows are committed in chunks, and stay invisible until it is complete."""
 
     corpus = models.ForeignKey(Corpus, models.CASCADE, related_name="imports")
+    title = models.TextField(blank=True)  # The names of its files.
     is_complete = models.BooleanField(default=False)
+    is_abandoned = models.BooleanField(default=False)  # Its rows are being deleted.
     created_at = models.DateTimeField(auto_now_add=True)
+    # What it added.
+    n_dialogs = models.PositiveIntegerField(default=0)
+    n_turns = models.BigIntegerField(default=0)
+    n_answers = models.BigIntegerField(default=0)
+    label_names = models.JSONField(default=list)
+    # Dialogs that the corpus already had, with and without something new about them.
+    n_updated = models.PositiveIntegerField(default=0)
+    n_skipped = models.PositiveIntegerField(default=0)
+    # Files that held no dialogs; a long list is cut.
+    n_ignored = models.PositiveIntegerField(default=0)
+    ignored = models.JSONField(default=list)
 
 
 class DialogQuerySet(models.QuerySet["Dialog"]):
     def visible(self) -> "DialogQuerySet":
         return self.filter(imported_by__is_complete=True)
 
+    def documents(self) -> Iterator[tuple[int, "DialogData"]]:
+        """Each row's primary key and `as_data()`, streamed, without building model instances."""
+        texts = (Cast(name, models.TextField()) for name in _JSON_FIELDS)
+        rows = self.values_list("pk", "key", "corpus__is_simulated", *_PLAIN_FIELDS, *texts)
+        for pk, key, is_simulated, *cells in rows.iterator(chunk_size=500):
+            values = [*cells[: len(_PLAIN_FIELDS)], *map(orjson.loads, cells[len(_PLAIN_FIELDS) :])]
+            fields = dict(zip(_PLAIN_FIELDS + _JSON_FIELDS, values, strict=True))
+            yield pk, _document(key, is_simulated, fields)
+
 
 class Dialog(models.Model):
-    corpus = models.ForeignKey(Corpus, models.CASCADE, related_name="dialogs")
+    corpus = models.ForeignKey(Corpus, models.CASCADE, related_name="dialogs", db_index=False)
     imported_by = models.ForeignKey(Import, models.CASCADE, related_name="dialogs")
     key = models.CharField(max_length=200)  # The corpus's own id.
     system = models.CharField(max_length=200, blank=True)
     caller = models.CharField(max_length=200, blank=True)
     started_at = models.DateTimeField(null=True)
     n_turns = models.PositiveIntegerField()
+    audio = models.TextField(blank=True)
+    goal = models.TextField(blank=True)
     meta = models.JSONField(default=dict)
+    events = models.JSONField(default=list)
     labels = models.JSONField(default=dict)
     turns = models.JSONField()
 
@@ -49,3 +104,22 @@ class Dialog(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["corpus", "key"], name="dialog_key_in_corpus")
         ]
+        # Counts by corpus and system come from this alone, without reading any turns.
+        indexes = [
+            models.Index(
+                fields=["corpus", "system", "imported_by", "n_turns"], name="dialog_counts"
+            )
+        ]
+
+    def as_data(self) -> "DialogData":
+        """The dialog in our corpus format, without its answers."""
+        fields = {name: getattr(self, name) for name in _PLAIN_FIELDS + _JSON_FIELDS}
+        return _document(self.key, self.corpus.is_simulated, fields)
+
+
+def _document(key: str, is_simulated: bool, fields: Mapping[str, Any]) -> "DialogData":
+    document: dict[str, Any] = {"id": key, "simulated": True} if is_simulated else {"id": key}
+    document.update((name, value) for name, value in fields.items() if value)
+    if "started_at" in document:
+        document["started_at"] = document["started_at"].replace(tzinfo=None).isoformat() + "Z"
+    return cast("DialogData", document)

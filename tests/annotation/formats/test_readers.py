@@ -41,6 +41,12 @@ def test_our_format_reads_the_same_however_it_was_saved(content):
     assert read({"c.txt": content}) == DIALOGS
 
 
+def test_a_target_label_saved_as_text_is_a_number():
+    labels = {"satisfaction": "4", "task_success": "TRUE", "anger": "n/a", "code": "007"}
+    [dialog] = read({"c.jsonl": json.dumps(DIALOGS[0] | {"labels": labels})})
+    assert dialog["labels"] == {"satisfaction": 4, "task_success": 1, "code": "007"}
+
+
 def test_ids_are_made_from_content_and_position():
     text = '{"turns": [{"speaker": "user", "text": "hi"}]}\n' * 2
     ids = [dialog["id"] for dialog in read({"a.jsonl": text})]
@@ -58,7 +64,7 @@ def test_ids_are_made_from_content_and_position():
         ('{"turns": [\n' + LINES, "c.jsonl, line 1: not valid JSON"),
         (LINES + '\n{"turns": [{"speaker": "user"}]}', r"line 4: turns\[0\].text is missing"),
         (LINES.replace("system", "narrator"), "line 2: .*speaker should be .*'narrator'"),
-        (json.dumps([*DIALOGS, {}], indent=0), "line 22: turns is missing"),
+        (json.dumps([*DIALOGS, {}], indent=0), "line 21: turns is missing"),
         (json.dumps(DIALOGS)[:-1], "no closing"),
         ('{"a":' * 5000, "nested too deeply"),
         ('{"format_version": 2, "turns": []}', "newer DialJury"),

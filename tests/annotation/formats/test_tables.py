@@ -50,6 +50,7 @@ SPELLINGS = {
     "letter case": CLEAN.replace("item,worker,label", "ITEM,Worker,Label"),
     "empty rows": "\n,,\n" + CLEAN.replace("\n", "\n\n,,\n"),
     "title": "Ratings, March\nExported today,,\n\n" + CLEAN,
+    "total row": CLEAN + "Total,,5.5\n",
     "comments": "# ratings\n" + CLEAN + "# end\n",
     "joined files": "item,worker,label\n007,José,2.5\n\ufeffitem,worker,label\nNA,null,3",
     "trailing separators": CLEAN.replace("\n", ",\n"),

@@ -1,0 +1,169 @@
+"""Writing an import's studies, items and answers."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from django.db.models import Max
+
+from annotation.importing.lifecycle import writing
+from annotation.importing.ratings import RatingCollector, Ratings, canonical
+from annotation.importing.rows import chunks, insert_rows, to_json
+from annotation.models import Answer, Dialog, Import, Item, Study, Worker
+from dialjury.errors import InputError
+from dialjury.jobs.queue import Progress
+
+_N_ANSWERS_AT_ONCE = 10_000
+_ITEM_FIELDS = ("dialog", "turn", "key", "position")
+_ANSWER_FIELDS = ("item", "worker", "values", "is_excluded", "seconds", "meta", "position")
+
+Place = tuple[int, int | None]  # A dialog's primary key, and a turn in it.
+
+
+class AnswerWriter:
+    def __init__(self, record: Import, collector: RatingCollector) -> None:
+        self.updated: set[str] = set()  # The ids of known dialogs that gain an answer.
+        self._record = record
+        self._collector = collector
+        self._studies: list[_StudyWriter] = []
+
+    def write(self, progress: Progress) -> None:
+        for ratings in self._collector.studies:
+            ratings.settle()
+        self._studies = [_StudyWriter(self._record, r) for r in self._collector.studies]
+        n_done = 0
+        for chunk in self._chunks():
+            progress(n_done, len(self._collector.spool), "Storing the ratings")
+            self._write(chunk)
+            n_done += len(chunk)
+
+    def commit(self) -> None:
+        """Call this in the transaction that completes the import."""
+        for writer in self._studies:
+            if writer.n_answers:
+                self._record.n_answers += writer.n_answers
+                Study._base_manager.filter(pk=writer.study.pk).update(spec=writer.study.spec)
+                writer.study.touch()
+
+    def _chunks(self) -> Iterator[list[Any]]:
+        chunk, n_answers = [], 0
+        for _, entry in self._collector.spool:
+            chunk.append(entry)
+            n_answers += len(entry[1])
+            if n_answers >= _N_ANSWERS_AT_ONCE or len(chunk) == 2000:
+                yield chunk
+                chunk, n_answers = [], 0
+        if chunk:
+            yield chunk
+
+    def _write(self, chunk: Sequence[Any]) -> None:
+        dialogs = Dialog.objects.filter(corpus=self._record.corpus, key__in=[k for k, _ in chunk])
+        found = list(dialogs.values_list("key", "pk", "imported_by"))
+        pks, keys = {key: pk for key, pk, _ in found}, {pk: key for key, pk, _ in found}
+        by_study: list[list[dict[Place, list[Any]]]] = [[] for _ in self._studies]
+        for key, rows in chunk:
+            entry: list[dict[Place, list[Any]]] = [{} for _ in self._studies]
+            for turn, number, *answer in rows:
+                entry[number].setdefault((pks[key], turn), []).append(answer)
+            for entries, places in zip(by_study, entry, strict=True):
+                entries.append(places)
+        gained = set()
+        with writing(self._record):
+            for writer, entries in zip(self._studies, by_study, strict=True):
+                gained |= writer.write([pair for e in entries for pair in e.items()], keys)
+        self.updated.update(k for k, pk, by in found if pk in gained and by != self._record.pk)
+
+
+class _StudyWriter:
+    def __init__(self, record: Import, ratings: Ratings) -> None:
+        self.study = ratings.study
+        self.n_answers = 0
+        self._record = record
+        self._replies = ratings.stored_as
+        if not self.study.pk:
+            self.study.imported_by = record
+            with writing(record):
+                self.study.save()
+        self._is_collected_here = self.study.imported_by_id is None
+        self._items = Item._base_manager.filter(study=self.study)
+        last = self._items.aggregate(last=Max("position"))["last"]
+        self._next_position = 0 if last is None else last + 1
+        self._workers = {} if self._is_collected_here else self._workers_named(ratings.workers)
+
+    def write(self, given: Sequence[tuple[Place, list[Any]]], keys: dict[int, str]) -> set[int]:
+        """Store the answers that are not there yet, and return the dialogs that gained one.
+
+        Raters may be unknown or repeat, so "not there" counts: of three equal answers to an item
+        that has two such, one is new.
+        """
+        items = self._items_of(keys)
+        stored = self._answers_to(keys) if items else {}
+        missing = dict.fromkeys(place for place, _ in given if place not in items)
+        if missing and not self._is_collected_here:
+            self._add_items(list(missing), keys)
+            items = self._items_of(keys)
+        rows: list[tuple[Any, ...]] = []
+        gained = set()
+        workers, replies = self._workers, self._replies
+        for place, answers in given:
+            known = stored.setdefault(place, [])
+            unmatched = Counter(known) if known else None
+            for name, reply, is_counted, meta in answers:
+                worker, values = identity = workers.get(name), replies[reply]
+                if unmatched and unmatched[identity]:
+                    unmatched[identity] -= 1
+                    continue
+                if self._is_collected_here:
+                    raise InputError(
+                        f"The dialog “{keys[place[0]]}” has a new answer for “{self.study}”, a "
+                        "study that collects its own. Give imported answers another study name."
+                    )
+                known.append(identity)
+                gained.add(place[0])
+                details = _details(meta) if meta else (None, "{}")
+                rows.append((items[place], worker, values, not is_counted, *details, len(known)))
+        same = {"study": self.study, "imported_by": self._record, "source": str(self._record.pk)}
+        insert_rows(Answer, _ANSWER_FIELDS, rows, **same)
+        self.n_answers += len(rows)
+        return gained
+
+    def _items_of(self, keys: dict[int, str]) -> dict[Place, int]:
+        # Filtering on the study too would make SQLite walk all of its items for every chunk.
+        items = Item._base_manager.filter(dialog__in=list(keys))
+        rows = items.values_list("study", "dialog", "turn", "pk")
+        return {(dialog, turn): pk for study, dialog, turn, pk in rows if study == self.study.pk}
+
+    def _answers_to(self, keys: dict[int, str]) -> dict[Place, list[tuple[int | None, str]]]:
+        answers = Answer.objects.filter(item__dialog__in=list(keys))
+        rows = answers.values_list("study", "item__dialog", "item__turn", "worker", "values")
+        stored: dict[Place, list[tuple[int | None, str]]] = {}
+        for study, dialog, turn, worker, values in rows:
+            if study == self.study.pk:
+                # Our exports give workers other names, so collected answers match by their values.
+                identity = (None if self._is_collected_here else worker, canonical(values))
+                stored.setdefault((dialog, turn), []).append(identity)
+        return stored
+
+    def _add_items(self, places: Sequence[Place], keys: dict[int, str]) -> None:
+        rows = [
+            (dialog, turn, keys[dialog] if turn is None else f"{keys[dialog]}#{turn}", position)
+            for position, (dialog, turn) in enumerate(places, self._next_position)
+        ]
+        insert_rows(Item, _ITEM_FIELDS, rows, study=self.study, imported_by=self._record)
+        self._next_position += len(rows)
+
+    def _workers_named(self, names: set[str]) -> dict[str, int]:
+        channel = "simulated" if self.study.is_simulated else "imported"
+        same = {"project": self.study.project, "channel": channel}
+        pks: dict[str, int] = {}
+        for chunk in chunks(sorted(names), 2000):
+            Worker.objects.bulk_create(
+                [Worker(key=k, **same) for k in chunk], ignore_conflicts=True
+            )
+            pks.update(Worker.objects.filter(key__in=chunk, **same).values_list("key", "pk"))
+        return pks
+
+
+def _details(meta: dict[str, Any]) -> tuple[float | None, str]:
+    seconds = meta.pop("seconds") if type(meta.get("seconds")) in (int, float) else None
+    return seconds, to_json(meta)

@@ -1,0 +1,75 @@
+"""Writing many rows at a time, and holding them on disk until they can be written."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import IO, Any, TypeVar
+
+import orjson
+from django.db import connection, models
+
+from dialjury.errors import InputError
+
+T = TypeVar("T")
+
+
+def chunks(values: Iterable[T], size: int) -> Iterator[list[T]]:
+    iterator = iter(values)
+    while chunk := list(islice(iterator, size)):
+        yield chunk
+
+
+def to_json(value: object) -> str:
+    try:
+        text = orjson.dumps(value).decode()
+    except orjson.JSONEncodeError as error:
+        cause = "it is nested over 250 deep" if "Recursion" in str(error) else error
+        raise InputError(f"a value cannot be stored: {cause}.") from None
+    # PostgreSQL cannot store NUL, and a corpus must be able to move there.
+    if "\\u0000" in text and "\\u0000" in text.replace("\\\\", ""):
+        raise InputError("the text holds a NUL character (\\u0000). Remove it.")
+    return text
+
+
+def insert_rows(
+    model: type[models.Model], names: Sequence[str], rows: Sequence[tuple[Any, ...]], **same: Any
+) -> None:
+    """Insert rows of database-ready values; the other fields take `same`, or their defaults.
+
+    `bulk_create` spends several times as long on model instances as the database does on rows.
+    """
+    fields = {field.name: field for field in model._meta.fields if not field.primary_key}
+    others = [field for name, field in fields.items() if name not in names]
+    template = model(**same)
+    tail = tuple(f.get_db_prep_save(f.pre_save(template, True), connection) for f in others)
+    quote = connection.ops.quote_name
+    columns = [quote(str(field.column)) for field in (*(fields[n] for n in names), *others)]
+    sql = (
+        f"INSERT INTO {quote(model._meta.db_table)} ({', '.join(columns)}) "
+        f"VALUES ({', '.join(['%s'] * len(columns))})"
+    )
+    with connection.cursor() as cursor:
+        cursor.executemany(sql, [row + tail for row in rows])
+
+
+class Spool:
+    """JSON values by number, in a temporary file, so that memory does not grow with an import."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self._offsets: dict[int, int] = {}
+
+    def __len__(self) -> int:
+        return len(self._offsets)
+
+    def __iter__(self) -> Iterator[tuple[int, Any]]:
+        return ((number, self.get(number)) for number in self._offsets)
+
+    def get(self, number: int) -> Any:
+        if number not in self._offsets:
+            return None
+        self._file.seek(self._offsets[number])
+        return orjson.loads(self._file.readline())
+
+    def put(self, number: int, text: str) -> None:
+        self._offsets[number] = self._file.seek(0, 2)
+        self._file.write(text.encode() + b"\n")
