@@ -1,21 +1,25 @@
 """Writing an import's studies, items and answers."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from datetime import UTC, datetime
 from typing import Any
 
+from django.db import connection
 from django.db.models import Max
 
 from annotation.importing.lifecycle import writing
 from annotation.importing.ratings import RatingCollector, Ratings, canonical
-from annotation.importing.rows import chunks, insert_rows, to_json
+from annotation.importing.rows import chunks, insert_rows
 from annotation.models import Answer, Dialog, Import, Item, Study, Worker
 from dialjury.errors import InputError
 from dialjury.jobs.queue import Progress
 
 _N_ANSWERS_AT_ONCE = 10_000
 _ITEM_FIELDS = ("dialog", "turn", "key", "position")
-_ANSWER_FIELDS = ("item", "worker", "values", "is_excluded", "seconds", "meta", "position")
+_DETAIL_FIELDS = ("state", "purpose", "is_excluded", "is_surplus", "seconds", "created_at")
+_ANSWER_FIELDS = ("item", "worker", "values", "position", *_DETAIL_FIELDS)
+_STATES, _PURPOSES = Answer.State.values, Answer.Purpose.values
 
 Place = tuple[int, int | None]  # A dialog's primary key, and a turn in it.
 
@@ -42,7 +46,7 @@ class AnswerWriter:
         for writer in self._studies:
             if writer.n_answers:
                 self._record.n_answers += writer.n_answers
-                Study._base_manager.filter(pk=writer.study.pk).update(spec=writer.study.spec)
+                Study.with_unfinished.filter(pk=writer.study.pk).update(spec=writer.study.spec)
                 writer.study.touch()
 
     def _chunks(self) -> Iterator[list[Any]]:
@@ -85,7 +89,7 @@ class _StudyWriter:
             with writing(record):
                 self.study.save()
         self._is_collected_here = self.study.imported_by_id is None
-        self._items = Item._base_manager.filter(study=self.study)
+        self._items = Item.objects.filter(study=self.study)
         last = self._items.aggregate(last=Max("position"))["last"]
         self._next_position = 0 if last is None else last + 1
         self._workers = {} if self._is_collected_here else self._workers_named(ratings.workers)
@@ -104,7 +108,8 @@ class _StudyWriter:
             items = self._items_of(keys)
         rows: list[tuple[Any, ...]] = []
         gained = set()
-        workers, replies = self._workers, self._replies
+        workers, replies, now = self._workers, self._replies, self._record.created_at
+        plain = _details({}, True, now)
         for place, answers in given:
             known = stored.setdefault(place, [])
             unmatched = Counter(known) if known else None
@@ -120,8 +125,9 @@ class _StudyWriter:
                     )
                 known.append(identity)
                 gained.add(place[0])
-                details = _details(meta) if meta else (None, "{}")
-                rows.append((items[place], worker, values, not is_counted, *details, len(known)))
+                is_plain = is_counted and not meta
+                details = plain if is_plain else _details(meta or {}, is_counted, now)
+                rows.append((items[place], worker, values, len(known), *details))
         same = {"study": self.study, "imported_by": self._record, "source": str(self._record.pk)}
         insert_rows(Answer, _ANSWER_FIELDS, rows, **same)
         self.n_answers += len(rows)
@@ -129,7 +135,7 @@ class _StudyWriter:
 
     def _items_of(self, keys: dict[int, str]) -> dict[Place, int]:
         # Filtering on the study too would make SQLite walk all of its items for every chunk.
-        items = Item._base_manager.filter(dialog__in=list(keys))
+        items = Item.objects.filter(dialog__in=list(keys))
         rows = items.values_list("study", "dialog", "turn", "pk")
         return {(dialog, turn): pk for study, dialog, turn, pk in rows if study == self.study.pk}
 
@@ -164,6 +170,27 @@ class _StudyWriter:
         return pks
 
 
-def _details(meta: dict[str, Any]) -> tuple[float | None, str]:
-    seconds = meta.pop("seconds") if type(meta.get("seconds")) in (int, float) else None
-    return seconds, to_json(meta)
+def _details(meta: dict[str, Any], is_counted: bool, now: datetime) -> tuple[Any, ...]:
+    """The `_DETAIL_FIELDS`, from what our exports put in `meta`. The rest of it stays there."""
+
+    def taken(name: str, is_usable: Callable[[Any], object], default: Any) -> Any:
+        return meta.pop(name) if name in meta and is_usable(meta[name]) else default
+
+    state = taken("state", _STATES.__contains__, Answer.State.CONFIRMED.value)
+    purpose = taken("purpose", _PURPOSES.__contains__, Answer.Purpose.WORK.value)
+    is_surplus = bool(taken("is_surplus", lambda value: isinstance(value, bool), False))
+    is_excluded = bool(taken("is_excluded", lambda value: isinstance(value, bool), False))
+    if state == Answer.State.CONFIRMED and purpose == Answer.Purpose.WORK and not is_surplus:
+        is_excluded = is_excluded or not is_counted
+    seconds = taken("seconds", lambda value: type(value) in (int, float), None)
+    created_at = _moment(taken("created_at", _moment, None)) or now
+    stamp = connection.ops.adapt_datetimefield_value(created_at)
+    return state, purpose, is_excluded, is_surplus, seconds, stamp
+
+
+def _moment(value: Any) -> datetime | None:
+    try:
+        moment = datetime.fromisoformat(value)
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except (TypeError, ValueError, OverflowError):
+        return None

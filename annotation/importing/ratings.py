@@ -132,7 +132,7 @@ class RatingCollector:
         if last_part in ("dialogs", "turns"):
             names = [f"{corpus.name}/{last_part}"]
         taken = {
-            s.name: s for s in Study._base_manager.filter(project=corpus.project, name__in=names)
+            s.name: s for s in Study.with_unfinished.filter(project=corpus.project, name__in=names)
         }
         for name in names:
             if name in taken and taken[name].corpus_id == corpus.pk:
