@@ -10,14 +10,14 @@ from django.db.models import Max
 
 from annotation.importing.lifecycle import writing
 from annotation.importing.ratings import RatingCollector, Ratings, canonical
-from annotation.importing.rows import chunks, insert_rows
+from annotation.importing.rows import chunks, insert_rows, to_json
 from annotation.models import Answer, Dialog, Import, Item, Study, Worker
 from dialjury.errors import InputError
 from dialjury.jobs.queue import Progress
 
 _N_ANSWERS_AT_ONCE = 10_000
 _ITEM_FIELDS = ("dialog", "turn", "key", "position")
-_DETAIL_FIELDS = ("state", "purpose", "is_excluded", "is_surplus", "seconds", "created_at")
+_DETAIL_FIELDS = ("state", "purpose", "is_excluded", "is_surplus", "seconds", "created_at", "meta")
 _ANSWER_FIELDS = ("item", "worker", "values", "position", *_DETAIL_FIELDS)
 _STATES, _PURPOSES = Answer.State.values, Answer.Purpose.values
 
@@ -185,7 +185,7 @@ def _details(meta: dict[str, Any], is_counted: bool, now: datetime) -> tuple[Any
     seconds = taken("seconds", lambda value: type(value) in (int, float), None)
     created_at = _moment(taken("created_at", _moment, None)) or now
     stamp = connection.ops.adapt_datetimefield_value(created_at)
-    return state, purpose, is_excluded, is_surplus, seconds, stamp
+    return state, purpose, is_excluded, is_surplus, seconds, stamp, to_json(meta)
 
 
 def _moment(value: Any) -> datetime | None:

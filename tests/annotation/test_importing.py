@@ -144,13 +144,13 @@ def test_simulated_and_real_never_mix(project):
     assert Corpus.objects.get(name="demo").is_simulated
     answer = record.answers.get()
     assert answer.study.is_simulated and answer.worker.channel == "simulated"
-    for name, given, message in [
+    for name, one, message in [
         ("real", dialog("b", simulated=True), "is simulated, but “real” holds real"),
         ("demo", dialog("b"), "is real, but “demo” holds simulated"),
         ("real", rated("a", 4, simulated=True), "simulated answer cannot join the real study"),
     ]:
         with pytest.raises(InputError, match=message):
-            import_dialogs(project, name, [given])
+            import_dialogs(project, name, [one])
 
 
 def exported(values):
