@@ -42,8 +42,18 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
+                ("title", models.TextField(blank=True)),
                 ("is_complete", models.BooleanField(default=False)),
+                ("is_abandoned", models.BooleanField(default=False)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("n_dialogs", models.PositiveIntegerField(default=0)),
+                ("n_turns", models.BigIntegerField(default=0)),
+                ("n_answers", models.BigIntegerField(default=0)),
+                ("label_names", models.JSONField(default=list)),
+                ("n_updated", models.PositiveIntegerField(default=0)),
+                ("n_skipped", models.PositiveIntegerField(default=0)),
+                ("n_ignored", models.PositiveIntegerField(default=0)),
+                ("ignored", models.JSONField(default=list)),
                 (
                     "corpus",
                     models.ForeignKey(
@@ -68,12 +78,16 @@ class Migration(migrations.Migration):
                 ("caller", models.CharField(blank=True, max_length=200)),
                 ("started_at", models.DateTimeField(null=True)),
                 ("n_turns", models.PositiveIntegerField()),
+                ("audio", models.TextField(blank=True)),
+                ("goal", models.TextField(blank=True)),
                 ("meta", models.JSONField(default=dict)),
+                ("events", models.JSONField(default=list)),
                 ("labels", models.JSONField(default=dict)),
                 ("turns", models.JSONField()),
                 (
                     "corpus",
                     models.ForeignKey(
+                        db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="dialogs",
                         to="annotation.corpus",
@@ -267,6 +281,12 @@ class Migration(migrations.Migration):
             model_name="corpus",
             constraint=models.UniqueConstraint(
                 fields=("project", "name"), name="corpus_name_in_project"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="dialog",
+            index=models.Index(
+                fields=["corpus", "system", "imported_by", "n_turns"], name="dialog_counts"
             ),
         ),
         migrations.AddConstraint(
