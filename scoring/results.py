@@ -15,7 +15,7 @@ from django.db.models import BigIntegerField, TextField
 from django.db.models.functions import Cast, Coalesce
 
 from annotation.models import Study
-from annotation.questionnaires import Measure, from_spec
+from annotation.questionnaires import Measure
 from scoring.stats.consensus import METHODS
 from scoring.stats.ratings import UNKNOWN_WORKER, Ratings, make_ratings
 
@@ -26,7 +26,7 @@ class Answers:
     """A study's counted answers, read once. Items and workers are known by their primary keys."""
 
     def __init__(self, study: Study) -> None:
-        self.measures = from_spec(study.spec).measures
+        self.measures = study.questionnaire.measures
         rows = study.answers.counted().values_list("item_id", _WORKER, Cast("values", TextField()))
         # Few answers differ in their values, so each distinct text is numbered and parsed once.
         number_of: dict[str, int] = defaultdict(count().__next__)
@@ -37,11 +37,7 @@ class Answers:
         self.item, self.worker, self._form = table[np.lexsort((table[:, 1], table[:, 0]))].T
         self._forms = [orjson.loads(text) for text in number_of]
 
-    def __len__(self) -> int:
-        return len(self.item)
-
-    def ratings(self, name: str) -> Ratings:
-        measure = self.measures[name]
+    def ratings(self, measure: Measure) -> Ratings:
         replies = pd.Series([_reply(measure, values) for values in self._forms], dtype=object)
         codes, distinct = pd.factorize(replies)
         return make_ratings(
@@ -74,7 +70,7 @@ def consensus_of(
     items = items.astype({"item": np.int64})
     tables = {}
     for name in answers.measures if names is None else names:
-        ratings = answers.ratings(name)
+        ratings = answers.ratings(answers.measures[name])
         table = METHODS[method](ratings).assign(mean=_means(ratings))
         tables[name] = items.merge(table, on="item").sort_values("item", ignore_index=True)
     return tables
@@ -83,5 +79,4 @@ def consensus_of(
 def _means(ratings: Ratings) -> Any:
     if ratings.level == "nominal" and ratings.categories.tolist() != [0, 1]:
         return np.nan
-    answered = ratings.per_item > 0
-    return ratings.sum_per_item(ratings.points[ratings.code])[answered] / ratings.per_item[answered]
+    return ratings.item_means

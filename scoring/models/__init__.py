@@ -1,3 +1,4 @@
+from scoring.models.results import ConsensusBlock, Results
 from scoring.models.runs import Prediction, Run
 
-__all__ = ["Prediction", "Run"]
+__all__ = ["ConsensusBlock", "Prediction", "Results", "Run"]

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from scipy.special import erf
 
 from dialjury.errors import InputError
+from scoring.stats.dawid_skene import posterior
 from scoring.stats.distances import deviations
 from scoring.stats.ratings import Floats, Ratings, most_frequent
 
@@ -61,8 +62,7 @@ def mean(ratings: Ratings) -> pd.DataFrame:
     if ratings.level == "nominal" or not ratings.is_numeric:
         raise InputError("Only numbers on an ordered scale have a mean. Use the method 'majority'.")
     answered = ratings.per_item > 0
-    size, values = ratings.per_item[answered], ratings.points[ratings.code]
-    label = ratings.sum_per_item(values)[answered] / size
+    size, label = ratings.per_item[answered], ratings.item_means
     confidence = np.ones(len(size))
     if len(size) and (span := np.ptp(ratings.points)):
         squares = ratings.sum_per_item(deviations(ratings, ratings.points) ** 2)[answered]
@@ -71,6 +71,17 @@ def mean(ratings: Ratings) -> pd.DataFrame:
         variance = (squares + POOLED_ANSWERS * pooled) / (size - 1 + POOLED_ANSWERS)
         confidence = erf(MEAN_TOLERANCE * span / np.sqrt(2 * variance / size))
     return _table(ratings, label, confidence, np.zeros(len(size), dtype=bool))
+
+
+def dawid_skene(ratings: Ratings) -> pd.DataFrame:
+    """The likeliest label, given each worker's errors. Confidence is its posterior probability."""
+    if not len(ratings.code):
+        return majority(ratings)
+    belief = posterior(ratings)
+    top = belief.max(axis=1)
+    leads = belief > top[:, None] - 1e-9
+    code = np.where(leads, ratings.per_category, -1).argmax(axis=1)
+    return _table(ratings, ratings.categories[code], top, leads.sum(axis=1) > 1)
 
 
 def auto(ratings: Ratings) -> pd.DataFrame:
@@ -83,6 +94,7 @@ METHODS: dict[str, Callable[[Ratings], pd.DataFrame]] = {
     "majority": majority,
     "median": median,
     "mean": mean,
+    "dawid_skene": dawid_skene,
 }
 
 

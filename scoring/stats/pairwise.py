@@ -15,11 +15,18 @@ from scipy import sparse
 
 from scoring.stats.distances import Distance, between
 from scoring.stats.estimates import Estimate, linearised, why_undefined
-from scoring.stats.ratings import UNKNOWN_WORKER, Floats, Ints, Ratings, pairs_within, sum_by
+from scoring.stats.ratings import (
+    MAX_CATEGORIES,
+    UNKNOWN_WORKER,
+    Floats,
+    Ints,
+    Ratings,
+    pairs_within,
+    sum_by,
+)
 
 # On very few shared items a pair's kappa is pulled towards 0; on one it is 0 or undefined.
 MIN_SHARED_ITEMS = 5
-MAX_CATEGORIES = 101
 WEIGHTS: tuple[Distance, ...] = ("plain", "linear", "quadratic")
 
 

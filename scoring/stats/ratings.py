@@ -17,6 +17,7 @@ Column = Sequence[Any] | NDArray[Any] | pd.Series
 Level = Literal["nominal", "ordinal", "interval", "ratio"]
 LEVELS: tuple[Level, ...] = ("nominal", "ordinal", "interval", "ratio")
 UNKNOWN_WORKER = -1
+MAX_CATEGORIES = 101  # For the methods that keep a table of categories by categories.
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,12 @@ class Ratings:
     @cached_property
     def per_category(self) -> Ints:
         return np.bincount(self.code, minlength=len(self.categories))
+
+    @cached_property
+    def item_means(self) -> Floats:
+        """The mean point of each item that has an answer."""
+        answered = self.per_item > 0
+        return self.sum_per_item(self.points[self.code])[answered] / self.per_item[answered]
 
     @cached_property
     def cells(self) -> tuple[Ints, Ints, Ints]:

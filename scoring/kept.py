@@ -1,0 +1,103 @@
+"""Results for pages: kept per revision of the study, and worked out by a job when it is large."""
+
+from collections.abc import Collection
+from datetime import timedelta
+from typing import Any
+
+from django.db import transaction
+from django.urls import reverse
+from django.utils import timezone
+
+from annotation.models import Study
+from dialjury.jobs.models import Job
+from dialjury.jobs.queue import Progress, enqueue
+from scoring.blocks import ITEMS_PER_BLOCK, ItemConsensus, unpack
+from scoring.models.results import ConsensusBlock, Results
+
+# Raise it when a method or the stored form changes: results of another version are ignored.
+VERSION = 1
+# How many answers a request may work through: more when it would otherwise show nothing.
+MAX_ANSWERS_AT_FIRST = 40_000
+MAX_ANSWERS_TO_UPDATE = 10_000
+# A page that reloads when its job ends must not start a failing job again and again.
+REST_AFTER_FAILURE = timedelta(minutes=10)
+
+
+def results_of(study: Study) -> tuple[Results | None, Job | None]:
+    """The newest results, and, if they are behind the answers or missing, the job that is on it."""
+    results = _kept(study)
+    if results and results.revision >= study.revision:
+        return results, None
+    limit = MAX_ANSWERS_TO_UPDATE if results else MAX_ANSWERS_AT_FIRST
+    if not study.answers.all()[limit:].exists():
+        return _compute(study, Progress()), None
+    return results, _job_for(study)
+
+
+def consensus_for(study: Study, items: Collection[int]) -> dict[int, ItemConsensus]:
+    """The consensus on a few neighbouring items, such as one dialog's, by their primary keys.
+
+    On a large study it may be behind the answers, or empty, while a job catches up.
+    """
+    results = results_of(study)[0] if items else None
+    if results is None:
+        return {}
+    blocks = results.blocks.filter(first_item__lte=max(items), last_item__gte=min(items))
+    return {item: row for block in blocks for item, row in unpack(block).items() if item in items}
+
+
+def consensus_from(results: Results, start: int, count: int) -> dict[int, ItemConsensus]:
+    """The consensus on `count` of the answered items, skipping the first `start`."""
+    first, skip = divmod(start, ITEMS_PER_BLOCK)
+    blocks = results.blocks.filter(number__range=(first, (start + count - 1) // ITEMS_PER_BLOCK))
+    rows = [row for block in blocks.order_by("number") for row in unpack(block).items()]
+    return dict(rows[skip : skip + count])
+
+
+def update_results(progress: Progress, study_id: int) -> dict[str, Any]:
+    study = Study.objects.filter(pk=study_id).first()
+    if study is None:
+        return {"summary": "The study was deleted."}
+    results = _kept(study)
+    if results is None or results.revision < study.revision:
+        _compute(study, progress)
+    return {"url": reverse("results", args=[study.project.slug, study.pk])}
+
+
+def _kept(study: Study) -> Results | None:
+    return Results.objects.filter(study=study, version=VERSION).first()
+
+
+def _job_for(study: Study) -> Job:
+    key = f"results:{study.pk}"
+    last = study.project.jobs.filter(key=key).order_by("pk").last()
+    if last and last.status != Job.Status.DONE:
+        ended_at = last.finished_at or timezone.now()
+        if timezone.now() - ended_at < REST_AFTER_FAILURE:
+            return last
+    return enqueue(
+        "scoring.kept.update_results",
+        project=study.project,
+        title=f"Work out the results of {study.name}",
+        arguments={"study_id": study.pk},
+        key=key,
+    )
+
+
+def _compute(study: Study, progress: Progress) -> Results:
+    from scoring.summary import summarise  # It loads pandas and SciPy.
+
+    # The revision was read before the answers, so one that arrives meanwhile outdates the result.
+    summary, blocks = summarise(study, progress)
+    with transaction.atomic():
+        Study.objects.select_for_update(no_key=True).filter(pk=study.pk).exists()
+        if (newer := _kept(study)) and newer.revision >= study.revision:
+            return newer
+        Results.objects.filter(study=study).delete()
+        results = Results.objects.create(
+            study=study, revision=study.revision, version=VERSION, summary=summary
+        )
+        for block in blocks:
+            block.results = results
+        ConsensusBlock.objects.bulk_create(blocks)
+    return results
