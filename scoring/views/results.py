@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, render
 from django.urls import path
 from django.utils.safestring import SafeString
 
-from annotation.models import Answer, Item, Study
+from annotation.models import Item, Study
 from annotation.questionnaires import Measure, Questionnaire
 from dialjury.accounts.access import ProjectRequest, project_view
 from dialjury.accounts.models import Role
@@ -28,8 +28,6 @@ def results(request: ProjectRequest, pk: int) -> HttpResponse:
     context: dict[str, Any] = {"study": study, "results": kept, "job": job}
     if kept and kept.summary["n_answers"]:
         context |= _findings(study, kept, request.GET.get("page"))
-    elif kept:
-        context["n_unconfirmed"] = study.answers.filter(state=Answer.State.SAVED).count()
     return render(request, "results/study.html", context)
 
 

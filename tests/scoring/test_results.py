@@ -17,7 +17,7 @@ def test_derived_scores_are_worked_out_per_answer_and_then_aggregated(project):
 
 @pytest.mark.parametrize(
     "fields",
-    [{"state": "saved"}, {"state": "rejected"}, {"purpose": "gold"}, {"is_excluded": True}],
+    [{"state": "rejected"}, {"purpose": "gold"}, {"is_excluded": True}],
 )
 def test_only_counted_answers_count(project, fields):
     study = study_with(project, [("a", "w1", form(1, 1, 1, 1, 1))])

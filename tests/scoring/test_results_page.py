@@ -64,10 +64,10 @@ def test_numbers_are_banded_and_users_text_stays_text(project, open_results):
     assert "<i>" not in response.text
 
 
-def test_an_empty_page_mentions_answers_that_await_confirmation(project, open_results):
+def test_a_study_whose_answers_were_all_rejected_has_no_results(project, open_results):
     study = study_with(project, [])
-    add_answers(study, agreeing(1), state="saved")
-    assert "2 answers are saved here" in open_results(study).text
+    add_answers(study, agreeing(1), state="rejected")
+    assert "No answers count yet" in open_results(study).text
 
 
 def test_results_are_kept_until_the_answers_change(project, open_results):
