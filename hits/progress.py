@@ -8,6 +8,7 @@ from decimal import Decimal
 from django.db.models import Count, Sum
 
 from hits.models import Assignment, Batch, LedgerEntry
+from hits.models.assignments import UNCOUNTED
 
 Status = Assignment.Status
 
@@ -16,8 +17,12 @@ Status = Assignment.Status
 class Tally:
     batch: Batch
     by_status: Counter[str]
-    n_done: int
-    """Assignments whose answers count."""
+    n_uncounted: int
+
+    @property
+    def n_done(self) -> int:
+        """Assignments whose answers count."""
+        return self.by_status[Status.SUBMITTED] + self.by_status[Status.APPROVED] - self.n_uncounted
 
     @property
     def is_complete(self) -> bool:
@@ -34,16 +39,13 @@ class Tally:
 
 
 def tallies_of(batches: Sequence[Batch]) -> list[Tally]:
-    by_status: dict[int, Counter[str]] = defaultdict(Counter)
-    n_done: Counter[int] = Counter()
     assignments = Assignment.objects.filter(batch__in=batches)
-    for batch_id, status, has_place, n in assignments.values_list(
-        "batch", "status", "has_place"
-    ).annotate(n=Count("*")):
-        by_status[batch_id][status] += n
-        if has_place and status in (Status.SUBMITTED, Status.APPROVED):
-            n_done[batch_id] += n
-    return [Tally(batch, by_status[batch.pk], n_done[batch.pk]) for batch in batches]
+    by_status: dict[int, Counter[str]] = defaultdict(Counter)
+    for batch_id, status, n in assignments.values_list("batch", "status").annotate(n=Count("*")):
+        by_status[batch_id][status] = n
+    uncounted = assignments.filter(UNCOUNTED).exclude(status=Status.REJECTED)
+    n_uncounted = dict(uncounted.values_list("batch").annotate(n=Count("*")))
+    return [Tally(batch, by_status[batch.pk], n_uncounted.get(batch.pk, 0)) for batch in batches]
 
 
 def spending_of(batch: Batch) -> dict[str, Decimal]:

@@ -94,7 +94,9 @@ def _send(batch: Batch, hit: Hit, marketplace: Marketplace) -> None:
         spec = HitSpec(hit.key, url, hit.places, batch.expires_at)
         hit.remote_id, hit.remote_places = marketplace.publish(terms_of(batch), spec), hit.places
     hit.remote_expires_at = batch.expires_at
-    hit.save(update_fields=["remote_id", "remote_places", "remote_expires_at"])
+    if hit.remote_id and not hit.synced_at:
+        hit.synced_at = timezone.now()
+    hit.save(update_fields=["remote_id", "remote_places", "remote_expires_at", "synced_at"])
 
 
 def _expiry(batch: Batch) -> datetime:

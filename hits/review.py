@@ -73,6 +73,8 @@ def confirm_decision(batch: Batch, assignment_id: int, remote_status: str) -> No
         assignment.ledger.update(status=LedgerEntry.Status.CANCELLED)
         _mark_answers(batch, [assignment], state=Answer.State.REJECTED)
         _reopen(batch, [assignment])
+        # The marketplace has yet to hear of the new place.
+        Batch.objects.filter(pk=batch.pk).update(resume_at=now)
 
 
 def _decide(

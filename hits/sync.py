@@ -5,7 +5,7 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import F, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
@@ -16,7 +16,7 @@ from hits.answering import submit, worker_named
 from hits.channels.base import ChannelError, HitGone, Marketplace, Submission, Unavailable
 from hits.marketplaces import marketplace_of
 from hits.models import Assignment, Batch, Hit
-from hits.publishing import outdated_hits, start_publishing
+from hits.publishing import start_publishing
 from hits.review import approve, approve_overdue, confirm_decision
 
 Status = Assignment.Status
@@ -25,7 +25,7 @@ LAG = timedelta(hours=1)
 # Besides those with news, each round looks at a few other HITs, for work that never came here.
 OTHERS_PER_ROUND = 10
 OTHERS_EVERY = timedelta(minutes=5)
-MAX_PER_ROUND = 200
+MAX_PER_ROUND = 100
 
 
 def sync_all() -> None:
@@ -36,15 +36,14 @@ def sync_all() -> None:
         if batch.is_link:
             approve_overdue(batch)
             continue
-        if batch.resume_at and batch.resume_at <= now:
-            start_publishing(batch)
         last_chance = batch.expires_at + timedelta(seconds=batch.lease_seconds) + LAG
-        unseen = Q(synced_at=None) | Q(synced_at__lt=min(now - OTHERS_EVERY, last_chance))
-        stalest = F("synced_at").asc(nulls_first=True)
-        others = _live_hits(batch).filter(unseen, free_places__gt=0).order_by(stalest)
-        hits = [*_hits_with_news(batch).order_by(stalest)[:MAX_PER_ROUND]]
-        hits += [hit for hit in others[:OTHERS_PER_ROUND] if hit not in hits]
+        stale = min(now - OTHERS_EVERY, last_chance)
+        others = _live_hits(batch).filter(synced_at__lt=stale, free_places__gt=0)
+        hits = list(_hits_with_news(batch).order_by("synced_at")[:MAX_PER_ROUND])
+        hits += [hit for hit in others.order_by("synced_at")[:OTHERS_PER_ROUND] if hit not in hits]
         _sync(batch, hits, Progress(), max_decisions=MAX_PER_ROUND)
+    for batch in Batch.objects.filter(resume_at__lte=timezone.now()):
+        start_publishing(batch)
 
 
 def start_sync(batch: Batch, *, everything: bool = False) -> Job:
@@ -99,7 +98,8 @@ def _hits_with_news(batch: Batch) -> QuerySet[Hit]:
         Q(status=Status.SAVED, expires_at__gt=now - LAG)
         | Q(status=Status.SUBMITTED, submitted_at__lte=approved_by_now)
     )
-    return _live_hits(batch).filter(pk__in=expected.values("hit_id"))
+    hits = Hit.objects.filter(pk__in=expected.values("hit_id"))
+    return hits.filter(is_gone=False).exclude(remote_id="")
 
 
 def _sync(
@@ -128,9 +128,6 @@ def _sync(
         batch.save(update_fields=["synced_at", "sync_error"])
     else:
         batch.sync_error = ""
-    # A rejection opens a place, which the marketplace has yet to hear of.
-    if steps and not batch.error and outdated_hits(batch).exists():
-        start_publishing(batch)
 
 
 def _send_decision(batch: Batch, assignment: Assignment, marketplace: Marketplace) -> None:

@@ -8,6 +8,9 @@ from django.utils import timezone
 from annotation.models import Worker
 from hits.models.batches import Batch, Hit
 
+# Submitted, but surplus or without ratings.
+UNCOUNTED = Q(has_place=False, submitted_at__isnull=False)
+
 
 class Assignment(models.Model):
     """Replies gather here, and become answers only once the whole HIT is submitted.
@@ -55,7 +58,8 @@ class Assignment(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["batch", "status", "has_place"], name="assignment_batch_status"),
+            models.Index(fields=["batch", "status", "submitted_at"], name="assignment_queue"),
+            models.Index(fields=["batch"], condition=UNCOUNTED, name="assignment_uncounted"),
             models.Index(fields=["worker", "status"], name="assignment_worker_status"),
         ]
         constraints = [

@@ -46,7 +46,7 @@ class Batch(models.Model):
     expires_at = models.DateTimeField(help_text="Nobody starts after this; closing sets it to now.")
     synced_at = models.DateTimeField(null=True, blank=True)
     error = models.TextField(blank=True, help_text="Why publishing stopped, until it is resumed.")
-    resume_at = models.DateTimeField(null=True, blank=True, help_text="Set if the fault may pass.")
+    resume_at = models.DateTimeField(null=True, blank=True, help_text="When to publish again.")
     sync_error = models.TextField(blank=True)
 
     class Meta:
@@ -82,12 +82,17 @@ class Hit(models.Model):
     remote_places = models.PositiveIntegerField(default=0)
     remote_expires_at = models.DateTimeField(null=True, blank=True)
     is_gone = models.BooleanField(default=False)
-    synced_at = models.DateTimeField(null=True, blank=True)
+    synced_at = models.DateTimeField(null=True, blank=True, help_text="Set from creation on.")
 
     class Meta:
         indexes = [
             # Full HITs drop out, so finding work costs the same when a batch is nearly done.
             models.Index(fields=["batch", "id"], condition=Q(free_places__gt=0), name="hit_open"),
+            models.Index(
+                fields=["batch", "synced_at"],
+                condition=Q(synced_at__isnull=False),
+                name="hit_stale",
+            ),
         ]
         constraints = [
             models.CheckConstraint(

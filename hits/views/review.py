@@ -24,6 +24,7 @@ from hits.views.batches import batch_of
 Status = Assignment.Status
 PER_PAGE = 50
 TABS = [Status.SUBMITTED, Status.SAVED, Status.APPROVED, Status.REJECTED, Status.ACCEPTED]
+ORDER = ("submitted_at", "pk")
 ITEMS_IN_A_ROW = 3
 
 
@@ -35,9 +36,9 @@ def review(request: ProjectRequest, pk: int) -> HttpResponse:
     status = next((tab for tab in TABS if tab == request.GET.get("status")), Status.SUBMITTED)
     listed = batch.assignments.filter(status=status)
     # Paged by id alone, which the index holds, so that a late page reads no earlier rows.
-    ids = listed.order_by("pk").values_list("pk", flat=True)
+    ids = listed.order_by(*ORDER).values_list("pk", flat=True)
     page = Paginator(ids, PER_PAGE).get_page(request.GET.get("page"))
-    shown = Assignment.objects.filter(pk__in=list(page)).select_related("worker").order_by("pk")
+    shown = Assignment.objects.filter(pk__in=list(page)).select_related("worker").order_by(*ORDER)
     counts = tallies_of([batch])[0].by_status
     questionnaire = batch.study.questionnaire
     context = {

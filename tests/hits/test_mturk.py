@@ -160,7 +160,7 @@ def test_closing_expires_the_hits_and_whoever_is_at_work_is_still_paid(one, mark
 def test_a_preview_can_be_framed_but_not_submitted(one):
     preview = frame_of(in_sandbox(one.hits.get(), "ALICE"))
     assert preview.is_item and "<form" not in preview.text
-    assert Page(preview.url, GOOD).reply.status_code == 405
+    assert Page(preview.url, GOOD).reply.status_code == 403
     assert "X-Frame-Options" not in preview.reply and not preview.reply.cookies
     assert "frame-ancestors 'self' http://127.0.0.1:" in preview.reply["Content-Security-Policy"]
     assert not one.assignments.exists()
@@ -224,10 +224,10 @@ def test_the_marketplaces_own_approval_stands(one, later, is_rejected_too_late):
     assert one.study.answers.counted().count() == one.hits.get().places == 1
 
 
-def test_a_submission_without_ratings_waits_for_a_person(one, market, client_of, run_jobs):
+def test_a_submission_without_ratings_waits_for_a_person(one, market, client_of, run_jobs, later):
     accept(one.hits.get(), "ALICE")
     form = {"assignmentId": one.assignments.get().remote_id, "workerId": "ALICE", "note": "done"}
-    Page(market.submit_url, form), sync_all()
+    Page(market.submit_url, form), later(minutes=6), sync_all()
     assert "No ratings here" in client_of().get(f"/p/default/batches/{one.pk}/review/").text
     reject(one, one.assignments.all(), reason="No ratings."), sync_all(), run_jobs()
     do_hit(one.hits.get(), "ABOB"), sync_all()
