@@ -72,9 +72,7 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "resume_at",
-                    models.DateTimeField(
-                        blank=True, help_text="Set if the fault may pass.", null=True
-                    ),
+                    models.DateTimeField(blank=True, help_text="When to publish again.", null=True),
                 ),
                 ("sync_error", models.TextField(blank=True)),
                 (
@@ -123,7 +121,10 @@ class Migration(migrations.Migration):
                 ("remote_places", models.PositiveIntegerField(default=0)),
                 ("remote_expires_at", models.DateTimeField(blank=True, null=True)),
                 ("is_gone", models.BooleanField(default=False)),
-                ("synced_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "synced_at",
+                    models.DateTimeField(blank=True, help_text="Set from creation on.", null=True),
+                ),
                 (
                     "batch",
                     models.ForeignKey(
@@ -272,6 +273,14 @@ class Migration(migrations.Migration):
                 condition=models.Q(("free_places__gt", 0)), fields=["batch", "id"], name="hit_open"
             ),
         ),
+        migrations.AddIndex(
+            model_name="hit",
+            index=models.Index(
+                condition=models.Q(("synced_at__isnull", False)),
+                fields=["batch", "synced_at"],
+                name="hit_stale",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="hit",
             constraint=models.CheckConstraint(
@@ -281,8 +290,14 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="assignment",
+            index=models.Index(fields=["batch", "status", "submitted_at"], name="assignment_queue"),
+        ),
+        migrations.AddIndex(
+            model_name="assignment",
             index=models.Index(
-                fields=["batch", "status", "has_place"], name="assignment_batch_status"
+                condition=models.Q(("has_place", False), ("submitted_at__isnull", False)),
+                fields=["batch"],
+                name="assignment_uncounted",
             ),
         ),
         migrations.AddIndex(
