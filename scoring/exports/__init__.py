@@ -1,0 +1,1 @@
+"""Giving a corpus back with its answers, consensus and predictions."""

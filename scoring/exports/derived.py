@@ -1,0 +1,107 @@
+"""Consensus and predictions, held as compact columns and handed out by ranges of dialogs.
+
+They are read before the first dialog is written, so that a model that is retrained during a long
+export cannot leave it with half of its predictions.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import orjson
+from django.db.models import TextField
+from django.db.models.functions import Cast
+
+from annotation.models import Corpus, Study
+from scoring.models import Run
+
+# A dialog's primary key, the turn's number or None for the whole dialog, and what is said of it.
+Entry = tuple[int, int | None, dict[str, Any]]
+
+_PREDICTION = np.dtype(
+    [
+        ("dialog", np.int64),
+        ("turn", object),
+        ("value", float),
+        ("probability", object),
+        ("is_out_of_fold", bool),
+        ("details", object),
+    ]
+)
+
+
+class Consensus:
+    """Of one question or derived score in one study."""
+
+    _COLUMNS = ("dialog", "turn", "label", "confidence", "n_answers", "is_tie", "mean")
+
+    def __init__(self, study: Study, question: str, table: Any) -> None:
+        self.study, self.question = study, question
+        table = table[table["dialog"].notna()].astype({"dialog": np.int64})
+        table = table.sort_values("dialog", kind="stable")
+        self._columns = [table[name].to_numpy() for name in self._COLUMNS]
+
+    def between(self, first: int, last: int) -> Iterator[Entry]:
+        part = slice(*np.searchsorted(self._columns[0], [first, last + 1]))
+        rows = zip(*(column[part].tolist() for column in self._columns), strict=True)
+        for dialog, turn, label, confidence, n_answers, is_tie, mean in rows:
+            entry = {
+                "study": self.study.name,
+                "question": self.question,
+                "label": label,
+                "confidence": confidence,
+                "n_answers": n_answers,
+                "is_tie": is_tie,
+            }
+            if mean == mean:  # A nominal scale's mean is NaN.
+                entry["mean"] = mean
+            yield dialog, turn, entry
+
+
+class Predictions:
+    """Of one model."""
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        rows = run.predictions.order_by("dialog_id", "turn").values_list(
+            "dialog_id", "turn", "value", "probability", "is_out_of_fold",
+            Cast("details", TextField()),
+        )  # fmt: skip
+        self._rows = np.fromiter(rows.iterator(10_000), dtype=_PREDICTION)
+        self._dialogs = self._rows["dialog"].copy()
+
+    def between(self, first: int, last: int) -> Iterator[Entry]:
+        run, decode = self.run, self.run.learns.decode
+        origin = {"model": run.model, "model_id": run.pk, "source": run.source_name}
+        rows = self._rows[slice(*np.searchsorted(self._dialogs, [first, last + 1]))]
+        for dialog, turn, value, probability, is_out_of_fold, details in rows.tolist():
+            entry = {"target": run.target, "prediction": decode(value), **origin}
+            entry["is_out_of_fold"] = is_out_of_fold
+            if probability is not None:
+                entry["probability"] = probability
+            if details is not None:
+                entry["details"] = orjson.loads(details)
+            yield dialog, turn, entry
+
+
+def consensus_in(studies: list[Study]) -> list[Consensus]:
+    answered = [study for study in studies if study.answers.counted().exists()]
+    if not answered:
+        return []
+    from scoring.results import consensus_of  # Loads pandas, which an unrated corpus is spared.
+
+    return [
+        Consensus(study, question, table)
+        for study in answered
+        for question, table in consensus_of(study).items()
+    ]
+
+
+def current_predictions(corpus: Corpus) -> list[Predictions]:
+    current = corpus.runs.current().select_related("study").order_by("target")
+    while True:
+        runs = list(current.all())
+        predictions = [Predictions(run) for run in runs]
+        # A model that was replaced meanwhile may have lost some of its rows.
+        if list(current.all()) == runs:
+            return predictions
