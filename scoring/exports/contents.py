@@ -64,8 +64,6 @@ class Contents:
     def _dialogs(self, pks: list[int]) -> Iterator[tuple[int, dict[str, Any]]]:
         for pk, data in Dialog.objects.filter(pk__in=pks).order_by("pk").documents():
             dialog = cast(dict[str, Any], data)
-            if self.corpus.is_simulated:
-                dialog["simulated"] = True
             if self._pseudonyms and (caller := dialog.get("caller")):
                 dialog["caller"] = self._pseudonyms.caller(caller)
                 for part in (dialog, *dialog["turns"]):

@@ -1,0 +1,107 @@
+"""The demo project: a corpus, two studies, batches at every stage, and models on their way."""
+
+from collections.abc import Mapping
+from decimal import Decimal
+from itertools import count
+from random import Random
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from annotation.importing import import_dialogs
+from annotation.models import Corpus, Study
+from annotation.studies import create_study
+from dialjury.accounts.models import Project
+from dialjury.accounts.projects import create_project, first_owner
+from hits.batches import create_batch
+from hits.demo.calls import Truth
+from hits.demo.crowd import make_crowd
+from hits.demo.generator import generate
+from hits.demo.shifts import work_on
+from hits.marketplaces import uses_sandbox
+from hits.models import Batch
+from hits.publishing import start_publishing
+from hits.review import approve, reject
+from scoring.training import start_training
+
+CORPUS = "busline"
+N_DIALOGS = 600
+N_WORKERS = 12
+N_AWAITING_REVIEW = 8
+N_PLACES_LEFT = 6
+# The longest that a batch allows, so that the demo looks the same for as long as it can.
+_TERMS = {"days": 365, "approve_after_days": 30}
+
+
+@transaction.atomic
+def load_demo() -> tuple[Corpus, bool]:
+    """The demo's corpus, and whether this call made it. It appears whole or not at all."""
+    owner = first_owner()
+    User.objects.select_for_update().get(pk=owner.pk)  # Two calls at once load it once.
+    project = _demo_project(owner)
+    if corpus := project.corpora.filter(name=CORPUS).first():
+        return corpus, False
+
+    calls = list(generate(N_DIALOGS))
+    truths = {dialog["id"]: truth for dialog, truth in calls}
+    corpus = import_dialogs(project, CORPUS, [dialog for dialog, _ in calls]).corpus
+    satisfaction = create_study(corpus, "satisfaction", sample=200)
+    snippets = create_study(corpus, "miscommunication", sample=50, seed=1)
+    _collect(satisfaction, truths, owner, items_per_hit=4, reward=Decimal("0.75"))
+    _collect(snippets, truths, owner, items_per_hit=8, reward=Decimal("0.30"))
+    for target in ("satisfaction", "task_success"):
+        start_training(corpus, target, source=satisfaction.name)
+    start_training(corpus, "miscommunication", source=snippets.name)
+    if uses_sandbox():  # Anywhere else, it would spend real money.
+        batch = create_batch(
+            satisfaction,
+            channel=Batch.Channel.MTURK,
+            raters=1,
+            items_per_hit=4,
+            reward=Decimal("0.75"),
+            created_by=owner,
+            **_TERMS,
+        )
+        start_publishing(batch)
+    return corpus, True
+
+
+def _demo_project(owner: User) -> Project:
+    """The one called Demo, unless people use that name for a project of their own."""
+    for number in count(1):
+        name, slug = ("Demo", "demo") if number == 1 else (f"Demo {number}", f"demo-{number}")
+        project = Project.objects.filter(slug=slug).first()
+        if project is None:
+            return create_project(name, owner=owner)
+        is_empty = not project.corpora.exists() and not project.studies.exists()
+        is_loaded = project.corpora.filter(name=CORPUS, is_simulated=True).exists()
+        if is_loaded or (is_empty and project.memberships.filter(user=owner).exists()):
+            return project
+    raise AssertionError
+
+
+def _collect(
+    study: Study, truths: Mapping[str, Truth], owner: User, *, items_per_hit: int, reward: Decimal
+) -> None:
+    """Leave a link batch nearly done: open for a visitor, and with work to review."""
+    batch = create_batch(
+        study,
+        channel=Batch.Channel.LINK,
+        items_per_hit=items_per_hit,
+        reward=reward,
+        created_by=owner,
+        **_TERMS,
+    )
+    crowd, rng = make_crowd(N_WORKERS), Random(study.name)
+    n_reviewed = batch.n_places - N_AWAITING_REVIEW - N_PLACES_LEFT
+    work_on(batch, crowd, truths, n_assignments=n_reviewed, rng=rng)
+    careless = [member.name for member in crowd if member.guess_rate]
+    hasty = batch.assignments.filter(worker__key__in=careless).order_by("pk")
+    n_rejected = reject(
+        batch,
+        batch.assignments.filter(pk__in=list(hasty.values_list("pk", flat=True)[:3])),
+        reason="These were answered faster than they can be read.",
+        reviewer=owner,
+    )
+    approve(batch, batch.assignments.all(), reviewer=owner)
+    work_on(batch, crowd, truths, n_assignments=n_rejected + N_AWAITING_REVIEW, rng=rng)

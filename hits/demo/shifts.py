@@ -1,0 +1,50 @@
+"""The simulated crowd at work on a batch, through the same services as people."""
+
+from collections.abc import Mapping, Sequence
+from random import Random
+
+from annotation.models import Worker
+from dialjury.errors import InputError
+from hits.allocation import lease_next
+from hits.answering import save_reply
+from hits.demo.calls import Truth
+from hits.demo.crowd import SimulatedWorker
+from hits.models import Batch
+
+
+def work_on(
+    batch: Batch,
+    crowd: Sequence[SimulatedWorker],
+    truths: Mapping[str, Truth],
+    *,
+    n_assignments: int,
+    rng: Random,
+) -> None:
+    """Have the crowd submit this many assignments, or all that it can. `truths` is by dialog id."""
+    study = batch.study
+    if not study.is_simulated:
+        raise InputError(f"“{study}” is a real study, so the simulated crowd cannot answer it.")
+    items = {pk: place for pk, *place in study.items.values_list("pk", "dialog__key", "turn")}
+    workers = {
+        member: Worker.objects.get_or_create(
+            project=study.project, channel=Worker.SIMULATED, key=member.name
+        )[0]
+        for member in crowd
+    }
+    while n_assignments and workers:
+        member = rng.choice(list(workers))
+        assignment = lease_next(batch, workers[member].pk)
+        if assignment is None:
+            del workers[member]
+            continue
+        assignment.worker = workers[member]
+        for position, item in enumerate(assignment.item_ids):
+            dialog, turn = items[item]
+            if turn is None:
+                values, seconds = member.rate_dialog(truths[dialog], rng), 45
+            else:
+                values = {"miscommunication": member.judge_turn(truths[dialog], turn, rng)}
+                seconds = 9
+            pace = rng.lognormvariate(0, 0.35) * (0.2 if member.guess_rate else 1)
+            save_reply(assignment, position, values, seconds=seconds * pace)
+        n_assignments -= 1
