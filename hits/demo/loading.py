@@ -7,6 +7,7 @@ from random import Random
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from scoring.training import start_training
 
 from annotation.importing import import_dialogs
 from annotation.models import Corpus, Study
@@ -22,7 +23,6 @@ from hits.marketplaces import uses_sandbox
 from hits.models import Batch
 from hits.publishing import start_publishing
 from hits.review import approve, reject
-from scoring.training import start_training
 
 CORPUS = "busline"
 N_DIALOGS = 600
