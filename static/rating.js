@@ -25,7 +25,10 @@
     history.replaceState({ [key]: replies }, "");
   }
   function restore() {
-    const replies = history.state?.[key] ?? stored((storage) => JSON.parse(storage.getItem(key)));
+    const draft = history.state?.[key] ?? stored((storage) => JSON.parse(storage.getItem(key)));
+    // An answer that can no longer change must show as it was saved.
+    const isFinal = submit.disabled && fields.some((field) => field.defaultChecked);
+    const replies = isFinal ? null : draft;
     fields.forEach((field, index) => {
       // Without a draft, undo what the browser may have carried over from the item before.
       if (isChoice(field)) field.checked = replies ? replies[index] : field.defaultChecked;

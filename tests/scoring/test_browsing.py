@@ -122,5 +122,7 @@ def test_a_transcript_shows_labels_of_any_name(client_of, corpus):
 def test_another_projects_dialog_is_not_found(client_of):
     other = corpus_of(project_named("other"), [dialog("x", "Hello")])
     client = client_of()
-    assert client.get(reverse("dialog", args=["default", other.dialogs.get().pk])).status_code == 404
+    assert (
+        client.get(reverse("dialog", args=["default", other.dialogs.get().pk])).status_code == 404
+    )
     assert client.get(reverse("dialogs", args=["default", other.pk])).status_code == 404
