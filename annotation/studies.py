@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from annotation.filters import Filters, dialogs_matching
 from annotation.formats.dialog import MAX_NAME_LENGTH, TurnData
+from annotation.importing.rows import insert_rows
 from annotation.models import Corpus, Dialog, Item, Study
 from annotation.questionnaires import Questionnaire, built_in, from_spec
 from annotation.snippets import judged_turns
@@ -142,8 +143,9 @@ def _places(
     for start in range(0, len(pks), DIALOGS_PER_READ):
         progress(start, len(pks), "Reading dialogs")
         chunk = Dialog.objects.filter(pk__in=pks[start : start + DIALOGS_PER_READ])
-        for key, pk, turns in chunk.values_list("key", "pk", "turns"):
-            yield from ((f"{key}#{n}", pk, n) for n in _turns_asked_about(questionnaire, turns))
+        for pk, dialog in chunk.documents():
+            for turn in _turns_asked_about(questionnaire, dialog["turns"]):
+                yield f"{dialog['id']}#{turn}", pk, turn
 
 
 def _turns_asked_about(questionnaire: Questionnaire, turns: list[TurnData]) -> list[int]:
@@ -156,10 +158,9 @@ def _store_items(study: Study, places: list[Place], progress: Report) -> None:
     for start in range(0, len(places), ITEMS_PER_COMMIT):
         progress(start, len(places), "Storing items")
         chunk = enumerate(places[start : start + ITEMS_PER_COMMIT], start)
-        Item.objects.bulk_create(
-            Item(study_id=study.pk, key=key, dialog_id=pk, turn=turn, position=position)
-            for position, (key, pk, turn) in chunk
-        )
+        rows = [(position, *place) for position, place in chunk]
+        with transaction.atomic():
+            insert_rows(Item, ["position", "key", "dialog", "turn"], rows, study=study)
 
 
 def _reveal(study: Study, name: str) -> None:

@@ -76,7 +76,7 @@ def studies(request: ProjectRequest) -> HttpResponse:
     counted = rows.filter(pk__in=[study.pk for study in page]).annotate(
         n_items=_count(Item.objects.all()), n_answers=_count(Answer.objects.counted())
     )
-    corpora = request.project.corpora.order_by("name")
+    corpora = Corpus.objects.visible().filter(project=request.project).order_by("name")
     context = {"page": page, "studies": counted, "corpora": corpora}
     return render(request, "studies/list.html", context)
 
@@ -88,7 +88,7 @@ def _count(rows: QuerySet[Any]) -> Subquery:
 
 @project_view(Role.REQUESTER)
 def new_study(request: ProjectRequest, pk: int) -> HttpResponse:
-    corpus = get_object_or_404(Corpus, project=request.project, pk=pk)
+    corpus = get_object_or_404(Corpus.objects.visible(), project=request.project, pk=pk)
     data = request.POST if request.method == "POST" else None
     initial = {"questionnaire": "satisfaction", **request.GET.dict()}
     form = StudyForm(data, corpus=corpus, initial=initial)

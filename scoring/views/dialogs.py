@@ -40,7 +40,7 @@ class ListForm(FilterForm):
 
 @project_view(Role.RESEARCHER)
 def dialogs(request: ProjectRequest, pk: int) -> HttpResponse:
-    corpus = get_object_or_404(Corpus, project=request.project, pk=pk)
+    corpus = get_object_or_404(Corpus.objects.visible(), project=request.project, pk=pk)
     runs = list(Run.objects.current().filter(corpus=corpus).order_by("pk"))
     sortable = [run for run in runs if run.learns.unit == "dialog"]
     form = ListForm(request.GET, corpus=corpus, runs=sortable)

@@ -7,8 +7,7 @@ from django.urls import reverse
 
 from annotation.models import Answer, Worker
 from annotation.studies import create_study
-from dialjury.accounts.models import Role
-from dialjury.accounts.projects import project_named
+from dialjury.accounts.models import Project, Role
 from scoring.models import Prediction, Run
 from scoring.views import dialogs as views
 from tests.corpora import corpus_of, dialog
@@ -120,7 +119,7 @@ def test_a_transcript_shows_labels_of_any_name(client_of, corpus):
 
 
 def test_another_projects_dialog_is_not_found(client_of):
-    other = corpus_of(project_named("other"), [dialog("x", "Hello")])
+    other = corpus_of(Project.objects.create(name="Other", slug="other"), [dialog("x", "Hello")])
     client = client_of()
     assert (
         client.get(reverse("dialog", args=["default", other.dialogs.get().pk])).status_code == 404
