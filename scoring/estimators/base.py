@@ -1,6 +1,6 @@
 """The interface between an estimator and the trainer. docs/models.md shows how to add one."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Self
 
 from numpy.typing import NDArray
@@ -20,12 +20,19 @@ class Estimator(BaseEstimator):
     - `sample_weight`: how sure each value of y is, with a mean of 1;
     - `groups`: an integer per example; inner validation keeps equal ones together;
     - `shares`: for classes, the share of the votes that each got, a row per example;
+    - `turn_ratings`: for a dialog target, a dict per example from turn number to the same
+      source's rating of that turn, empty where no turn is rated;
+    - `unrated`: more examples from the training side, which have no y but may have feedback;
     - `progress`: call it with the fraction done; it raises when the run is cancelled.
 
     A classifier's y holds class positions, and it adds `predict_proba`, a column per class.
     What is learned must be storable by skops: arrays, plain containers, and estimators of ours
     or of scikit-learn's.
     """
+
+    def sees(self) -> Collection[str]:
+        """The fields that people added later, such as `feedback`, which its examples keep."""
+        return ()
 
     def fit(self, X: Sequence[Example], y: Floats) -> Self:
         raise NotImplementedError

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 Section = dict[str, Any]
+MAX_POINTS = 500
 
 
 def text(title: str, note: str) -> Section:
@@ -35,3 +36,12 @@ def bars(title: str, labels: Iterable[str], values: Iterable[float], note: str =
         "labels": list(labels),
         "values": [float(value) for value in values],
     }
+
+
+def scatter(
+    title: str, rated: Iterable[float], predicted: Iterable[float], note: str = ""
+) -> Section:
+    """An even sample of the points, on two equal axes."""
+    points = [[float(x), float(y)] for x, y in zip(rated, predicted, strict=True)]
+    points = points[:: len(points) // MAX_POINTS + 1]
+    return {"kind": "scatter", "title": title, "note": note, "points": points}

@@ -26,10 +26,13 @@ class Logistic(ClassifierMixin, Estimator):
     features: ClassVar[Sequence[Feature]]
     extract: Callable[[Example], Mapping[str, float]]
 
+    def __init__(self, penalty: float = 1.0) -> None:
+        self.penalty = penalty
+
     def fit(self, X: Sequence[Example], y: Floats, sample_weight: Floats | None = None) -> Self:
         features = feature_matrix(X, self.extract, self.features)
         self.scaler_ = ZScores().fit(features)
-        self.regression_ = LogisticRegression(max_iter=1000).fit(
+        self.regression_ = LogisticRegression(C=1 / self.penalty, max_iter=1000).fit(
             self.scaler_.transform(features), y, sample_weight=sample_weight
         )
         self.classes_ = self.regression_.classes_

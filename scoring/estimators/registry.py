@@ -1,7 +1,9 @@
 """Which models exist for which target. A model's module is imported only to build it."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
+from importlib.util import find_spec
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
@@ -11,23 +13,69 @@ if TYPE_CHECKING:
     from scoring.estimators.base import Estimator
 
 AUTO = "auto"
+# A module that each optional install brings.
+EXTRAS = {"neural": "torch"}
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A constructor argument that users may set. Left unset, the estimator's default holds."""
+
+    name: str
+    title: str
+    kind: type[int | float | bool | str]
+    low: float = 0
+    high: float = 1e6
+
+    def parse(self, value: Any) -> Any:
+        text = str(value).strip()
+        if self.kind is str:
+            return text
+        if self.kind is bool:
+            if text.lower() not in ("yes", "true", "1", "no", "false", "0"):
+                raise InputError(f"The setting {self.name} takes yes or no, not “{text}”.")
+            return text.lower() in ("yes", "true", "1")
+        with suppress(ValueError):
+            if self.low <= (number := float(text)) <= self.high and self.kind(number) == number:
+                return self.kind(number)
+        kind = "whole number" if self.kind is int else "number"
+        raise InputError(
+            f"The setting {self.name} takes a {kind} from {self.low:g} to {self.high:g}, "
+            f"not “{text}”."
+        )
 
 
 @dataclass(frozen=True)
 class Entry:
+    """A model that users can name. `extra` is the optional install that it needs, if any."""
+
     name: str
     title: str
     targets: tuple[str, ...]
     path: str
     options: Mapping[str, Any] = field(default_factory=dict)
+    settings: tuple[Setting, ...] = ()
     min_examples: int = 10
+    extra: str = ""
 
-    def build(self, *, seed: int = 0) -> "Estimator":
-        estimator = resolve_name(self.path)(**self.options)
+    def check(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+        """The settings as their types; raises InputError unless the model can train with them."""
+        if self.extra and not find_spec(EXTRAS[self.extra]):
+            raise InputError(f"{self.title} needs: pip install 'dialjury[{self.extra}]'")
+        known = {setting.name: setting for setting in self.settings}
+        if unknown := sorted(settings.keys() - known.keys()):
+            names = ", ".join(known) or "none"
+            raise InputError(f"{self.title} has no setting “{unknown[0]}”. It has: {names}.")
+        return {name: known[name].parse(value) for name, value in settings.items()}
+
+    def build(self, settings: Mapping[str, Any] | None = None, *, seed: int = 0) -> "Estimator":
+        estimator = resolve_name(self.path)(**{**self.options, **self.check(settings or {})})
         if "random_state" in estimator.get_params(deep=False):
             estimator.set_params(random_state=seed)
         return estimator
 
+
+_PENALTY = Setting("penalty", "Penalty on large weights (default 1)", float, 0.0001, 10_000)
 
 # Best first: `auto` means the first entry for a target.
 ENTRIES = (
@@ -42,12 +90,14 @@ ENTRIES = (
         "Logistic regression",
         ("task_success",),
         "scoring.estimators.logistic:DialogLogistic",
+        settings=(_PENALTY,),
     ),
     Entry(
         "logistic",
         "Logistic regression",
         ("miscommunication",),
         "scoring.estimators.logistic:SnippetLogistic",
+        settings=(_PENALTY,),
     ),
 )
 

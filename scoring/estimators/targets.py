@@ -1,6 +1,6 @@
 """What a model can learn."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,7 +18,8 @@ class Target:
     A target with `classes` is learned as their positions 0, 1, …; of two, the second is "yes".
     Without `classes` it is a number on its source's scale. `turns` lists the turns of a dialog
     that get a prediction, and is None for a dialog target. `classify` gives the class of a
-    rating, for a target whose classes are cut from a scale or go by other names.
+    rating, for a target whose classes are cut from a scale or go by other names. A label
+    in `undecided` is left out; any other that does not fit is an error.
     """
 
     name: str
@@ -26,6 +27,7 @@ class Target:
     classes: tuple[str, ...] = ()
     turns: Callable[[DialogData], Sequence[int]] | None = None
     classify: Callable[[Any], int | None] | None = None
+    undecided: tuple[str, ...] = ("", "n/a", "na", "nan", "unknown", "cannot tell")
 
     @property
     def unit(self) -> str:
@@ -34,6 +36,11 @@ class Target:
     def places(self, dialog: DialogData) -> Sequence[int | None]:
         """The `turn` of each prediction that this dialog gets."""
         return self.turns(dialog) if self.turns else [None]
+
+    def label_in(self, record: Mapping[str, Any]) -> Any:
+        """The label of a dialog or a turn, if it has one. `turn_X` is a turn's label `X` too."""
+        labels = record.get("labels", {})
+        return labels.get(self.name, labels.get(self.name.removeprefix("turn_")))
 
     def encode(self, value: Any) -> float | None:
         """A label or consensus as the number to learn; None for one such as "cannot tell"."""
@@ -78,6 +85,7 @@ TARGETS = {
             "Miscommunication",
             ("not problematic", "problematic"),
             _snippet_turns,
+            undecided=(*Target.undecided, "2", "2.0"),
         ),
     )
 }

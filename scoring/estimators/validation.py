@@ -25,7 +25,8 @@ class Dataset:
     """Examples with what is known of them.
 
     `y` is NaN for an unrated turn of a rated dialog: it teaches nothing, but its prediction
-    too must come from a model that never saw the dialog. Each array in `aids` has a row per
+    too must come from a model that never saw the dialog. So it is for a dialog that has only
+    feedback. Each array in `aids` has a row per
     example, and goes, cut to the fold, to a `fit` that has a parameter of its name.
     """
 
@@ -38,7 +39,7 @@ class Dataset:
         self.is_rated = ~np.isnan(self.y)
         self.groups = group_numbers(self.examples)
         # One caller id on everything, such as "anonymous", identifies nobody.
-        self.is_by_caller = len(np.unique(self.groups)) > 1 and any(
+        self.is_by_caller = len(np.unique(self.groups[self.is_rated])) > 1 and any(
             example.dialog.get("caller") for example in self.examples
         )
         if not self.is_by_caller:
@@ -59,7 +60,7 @@ class Dataset:
                     f"Only {np.sum(y == position)} of {len(y)} rated {self.target.unit}s are "
                     f"“{name}”. To learn and test it, rate more, from several callers or dialogs."
                 )
-        fold_of_group = np.zeros(self.groups.max() + 1, dtype=np.intp)
+        fold_of_group = np.arange(self.groups.max() + 1) % (rated.max() + 1)
         fold_of_group[groups] = rated
         return fold_of_group[self.groups]
 
@@ -76,9 +77,11 @@ def fit(
     progress: Progress = _quiet,
 ) -> Estimator:
     """A copy of the estimator, fitted to the rated examples, or to those of them in `among`."""
-    rows = np.flatnonzero(data.is_rated if among is None else data.is_rated & among)
+    among = np.ones(len(data.y), dtype=bool) if among is None else among
+    rows = np.flatnonzero(among & data.is_rated)
     offered: dict[str, Any] = {name: values[rows] for name, values in data.aids.items()}
-    offered |= {"groups": data.groups[rows], "progress": progress}
+    unrated = [data.examples[row] for row in np.flatnonzero(among & ~data.is_rated)]
+    offered |= {"groups": data.groups[rows], "unrated": unrated, "progress": progress}
     wanted = {name: aid for name, aid in offered.items() if has_fit_parameter(estimator, name)}
     y = data.y[rows].astype(int) if data.target.classes else data.y[rows]
     return clone(estimator).fit([data.examples[row] for row in rows], y, **wanted)
@@ -120,6 +123,7 @@ def measure(data: Dataset, predicted: Columns) -> Metrics:
         "uar": float(metrics.balanced_accuracy_score(y, values)),
         "auc": float(metrics.roc_auc_score(y, scores, multi_class="ovr")),
         "accuracy": float(metrics.accuracy_score(y, values)),
+        "macro_f1": float(metrics.f1_score(y, values, average="macro", zero_division=0)),
     }
 
 

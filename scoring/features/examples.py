@@ -1,7 +1,8 @@
 """What every estimator takes as X: a dialog, and for turn targets a turn in it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -16,10 +17,17 @@ Floats = NDArray[np.float64]
 ADDED_LATER = frozenset({*ADDED_TURN_FIELDS, "answers", "questionnaires"})
 
 
+def _read_local_file(name: str) -> bytes:
+    return Path(name).read_bytes()
+
+
 @dataclass(eq=False, slots=True)
 class Example:
+    """`read_file` gives the content of an `audio` that the dialog or one of its turns names."""
+
     dialog: DialogData
     turn: int | None = None
+    read_file: Callable[[str], bytes] = _read_local_file
     _memo: dict[Callable[..., Any], Any] = field(default_factory=dict, repr=False, init=False)
 
     def once(self, extract: Callable[["Example"], T]) -> T:
@@ -50,12 +58,15 @@ def feature_matrix(
     return np.array(values, dtype=float).reshape(len(examples), len(features))
 
 
-def as_logged(dialog: DialogData) -> DialogData:
-    """A copy of the dialog without transcripts, labels and answers."""
-    logged = _without_additions(dialog)
-    logged["turns"] = [_without_additions(turn) for turn in dialog["turns"]]
+def as_logged(dialog: DialogData, *, keep: Collection[str] = ()) -> DialogData:
+    """A copy of the dialog without what people added later, except the fields in `keep`."""
+    hidden = ADDED_LATER.difference(keep)
+    logged = _without(hidden, dialog)
+    logged["turns"] = [
+        turn if hidden.isdisjoint(turn) else _without(hidden, turn) for turn in dialog["turns"]
+    ]
     return cast(DialogData, logged)
 
 
-def _without_additions(record: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in record.items() if key not in ADDED_LATER}
+def _without(hidden: frozenset[str], record: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in record.items() if key not in hidden}

@@ -2,6 +2,7 @@ from django.db import models
 from django.db.models import Q
 
 from annotation.models import Corpus, Dialog, Study
+from scoring.estimators.registry import entry_named
 from scoring.estimators.targets import TARGETS, Target
 
 
@@ -29,9 +30,12 @@ class Run(models.Model):
     settings = models.JSONField(default=dict)
     seed = models.PositiveIntegerField(default=0)
     retrains = models.BooleanField(default=True)
-    retrained_from = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
+    # For a run that new answers caused: the run that a person started, however long ago.
+    origin = models.ForeignKey("self", models.SET_NULL, null=True, related_name="retrained")
 
     n_examples = models.PositiveIntegerField(default=0)
+    seconds = models.FloatField(default=0)  # That training and scoring took.
+    n_imports = models.PositiveIntegerField(default=0)  # How many of the corpus's it has scored.
     n_folds = models.PositiveIntegerField(default=0)
     is_by_caller = models.BooleanField(default=False)
     metrics = models.JSONField(default=dict)
@@ -58,6 +62,10 @@ class Run(models.Model):
     @property
     def learns(self) -> Target:
         return TARGETS[self.target]
+
+    @property
+    def model_title(self) -> str:
+        return entry_named(self.model, self.target).title
 
     @property
     def source_name(self) -> str:

@@ -1,0 +1,48 @@
+import csv
+from collections.abc import Mapping
+from typing import Any
+
+from django.core.management import CommandParser
+
+from annotation.models.corpora import corpus_named
+from dialjury.accounts.models import Project
+from dialjury.commands import ProjectCommand
+from dialjury.errors import InputError
+from scoring.exports.formulas import as_inert
+from scoring.models import Run
+from scoring.training.predicting import predictions_for
+
+
+class Command(ProjectCommand):
+    help = "Print a model's predictions for a corpus as CSV; out of fold for what it trained on."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("model_id", metavar="MODEL_ID", type=int, help="as `train` printed it")
+        parser.add_argument("--corpus", required=True, metavar="NAME")
+
+    def run(self, project: Project, **options: Any) -> Mapping[str, Any]:
+        runs = Run.objects.complete().filter(corpus__project=project)
+        run = runs.filter(pk=options["model_id"]).first()
+        if run is None:
+            latest = ", ".join(map(str, runs.order_by("-pk").values_list("pk", flat=True)[:10]))
+            hint = f"The latest are: {latest}." if latest else "Make one with `train`."
+            raise InputError(f"This project has no model {options['model_id']}. {hint}")
+        target = run.learns
+        rows = [
+            {
+                "dialog": key,
+                "turn": row.turn,
+                "prediction": target.decode(row.value),
+                **({"probability": row.probability} if target.classes else {}),
+                "out_of_fold": int(row.is_out_of_fold),
+                **(row.details or {}),
+            }
+            for key, row in predictions_for(run, corpus_named(project, options["corpus"]))
+        ]
+        return {"id": run.pk, "target": run.target, "predictions": rows}
+
+    def show(self, result: Mapping[str, Any]) -> None:
+        rows = result["predictions"]
+        writer = csv.writer(self.stdout, lineterminator="\n")
+        writer.writerow(rows[0] if rows else ["dialog", "turn", "prediction"])
+        writer.writerows([as_inert(row["dialog"]), *list(row.values())[1:]] for row in rows)

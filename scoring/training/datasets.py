@@ -1,0 +1,66 @@
+"""Joining a source's ratings to the dialogs that they are about."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils.validation import has_fit_parameter
+
+from dialjury.errors import InputError
+from scoring.estimators.base import Estimator
+from scoring.estimators.validation import Dataset
+from scoring.models import Run
+from scoring.training.predicting import Place, documents, examples_in
+from scoring.training.ratings import Rating, Ratings, turn_ratings_for
+from scoring.training.sources import Source
+
+_UNRATED = Rating(np.nan)
+
+
+def dataset_for(
+    run: Run, ratings: Ratings, estimator: Estimator, *, min_examples: int
+) -> tuple[list[Place], Dataset]:
+    """Every example of the dialogs that teach something, and where each one is."""
+    target = run.learns
+    dialog_ids = {dialog_id for dialog_id, _ in ratings.by_place}
+    if has_fit_parameter(estimator, "unrated") and "feedback" in estimator.sees():
+        with_feedback = run.corpus.dialogs.visible().filter(turns__icontains='"feedback"')
+        dialog_ids.update(with_feedback.values_list("pk", flat=True))
+    dialogs = list(documents(sorted(dialog_ids)))
+    examples = examples_in(dialogs, target, estimator)
+    by_place = _aligned(ratings.by_place, run, dict(dialogs))
+    rows = [by_place.get(place, _UNRATED) for place in examples]
+    y = np.array([row.value for row in rows], dtype=float)
+    if (n_rated := int(np.sum(~np.isnan(y)))) < min_examples:
+        raise InputError(
+            f"Training needs at least {min_examples} {target.unit}s with a usable rating of "
+            f"{target.name}, and there are {n_rated} in {Source(run.study).phrase}. "
+            f"Have {min_examples - n_rated} more rated in a study of “{run.corpus.name}”."
+        )
+    weights = np.array([row.weight for row in rows])
+    aids: dict[str, NDArray[Any]] = {"sample_weight": weights / weights[~np.isnan(y)].mean()}
+    if target.classes and has_fit_parameter(estimator, "shares"):
+        certain = np.eye(len(target.classes))[np.nan_to_num(y).astype(int)]
+        aids["shares"] = np.array([row.shares or certain[i] for i, row in enumerate(rows)])
+    if target.unit == "dialog" and has_fit_parameter(estimator, "turn_ratings"):
+        turns = turn_ratings_for(run)
+        aids["turn_ratings"] = np.array([turns.get(pk, {}) for pk, _ in examples], dtype=object)
+    return list(examples), Dataset(target, list(examples.values()), y, aids)
+
+
+def _aligned(
+    by_place: dict[Place, Rating], run: Run, dialogs: dict[int, Any]
+) -> dict[Place, Rating]:
+    """Move a rating of a later part of a merged turn to its first, which gets the prediction."""
+    if run.learns.unit == "dialog":
+        return by_place
+    places = {pk: set(run.learns.places(dialog)) for pk, dialog in dialogs.items()}
+    aligned = dict(by_place)
+    for (pk, turn), rating in by_place.items():
+        turns = dialogs[pk]["turns"]
+        while turn and turn not in places[pk]:
+            if turns[turn - 1]["speaker"] != turns[turn]["speaker"]:
+                break
+            turn -= 1
+        aligned.setdefault((pk, turn), rating)
+    return aligned

@@ -1,0 +1,109 @@
+"""The training job: cross-validate, fit to everything, and score the corpus."""
+
+import time
+import uuid
+from datetime import timedelta
+from typing import Any
+
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.urls import reverse
+from django.utils import timezone
+
+from annotation.importing.rows import chunks
+from dialjury.jobs.queue import Progress
+from scoring.estimators import explanation, validation
+from scoring.estimators.files import dump_model
+from scoring.estimators.registry import entry_named
+from scoring.models import Run
+from scoring.training import predicting
+from scoring.training.datasets import dataset_for
+from scoring.training.ratings import Ratings, ratings_for
+
+# Of the runs that new answers caused, so many stay. Those that people started always do.
+N_RETRAINED_KEPT = 10
+ABANDONED_AFTER = timedelta(days=2)
+_CHOICES = ("corpus_id", "target", "study_id", "requested_model", "settings", "seed", "retrains")
+
+
+def train(progress: Progress, **choices: Any) -> dict[str, Any]:
+    """The job of `start_training`."""
+    run = Run(**choices)
+    progress(0, 0, "Reading the ratings")
+    return _learn(run, ratings_for(run), progress)
+
+
+def retrain(progress: Progress, *, run_id: int) -> dict[str, Any]:
+    """Train a current model's successor with the same choices, if its ratings have changed."""
+    old = Run.objects.current().filter(pk=run_id, retrains=True).first()
+    if old is None or old.study is None:
+        return {"summary": "This model is no longer retrained."}
+    # Noted first, so that a failure is tried again only after further answers.
+    Run.objects.filter(pk=old.pk).update(revision=old.study.revision)
+    run = Run(**{name: getattr(old, name) for name in _CHOICES}, origin_id=old.origin_id or old.pk)
+    ratings = ratings_for(run)
+    if ratings.fingerprint == old.fingerprint:
+        return {"summary": "The consensus has not changed, so the model stays."}
+    result = _learn(run, ratings, progress, instead_of=old)
+    retired = Run.objects.complete().filter(origin=run.origin_id, is_current=False)
+    for surplus in retired.order_by("-pk")[N_RETRAINED_KEPT:]:
+        predicting.delete_run(surplus)
+    return result
+
+
+def _learn(
+    run: Run, ratings: Ratings, progress: Progress, *, instead_of: Run | None = None
+) -> dict[str, Any]:
+    started = time.monotonic()
+    entry = entry_named(run.requested_model, run.target)
+    estimator = entry.build(run.settings, seed=run.seed)
+    places, data = dataset_for(run, ratings, estimator, min_examples=entry.min_examples)
+    folds = data.folds(seed=run.seed)
+
+    def step(message: str) -> validation.Progress:
+        return lambda fraction: progress(round(100 * fraction), 100, message)
+
+    held_out = validation.out_of_fold(estimator, data, folds, progress=step("Cross-validating"))
+    fitted = validation.fit(estimator, data, progress=step("Fitting to all ratings"))
+    run.model, run.revision, run.fingerprint = entry.name, ratings.revision, ratings.fingerprint
+    run.scale, run.n_examples = ratings.scale, int(data.is_rated.sum())
+    run.n_folds, run.is_by_caller = int(folds.max()) + 1, data.is_by_caller
+    run.metrics = validation.measure(data, held_out)
+    run.baseline = validation.measure_baseline(data, folds)
+    run.sections = [*fitted.explain(), _mistakes(data, held_out)]
+    run.file = default_storage.save(
+        f"models/{uuid.uuid4().hex}.skops", ContentFile(dump_model(fitted))
+    )
+    run.save()
+    try:
+        rows = predicting.as_rows(places, held_out, out_of_fold=True)
+        for chunk in chunks(rows, predicting.N_ROWS_PER_CHUNK):
+            predicting.store(run, chunk)
+        predicting.score_the_rest(run, fitted, progress)
+    except BaseException:
+        predicting.delete_run(run)
+        raise
+    Run.objects.filter(pk=run.pk).update(seconds=time.monotonic() - started)
+    predicting.make_current(run, instead_of=instead_of)
+    # A killed process leaves its run unfinished.
+    unfinished = run.corpus.runs.filter(is_complete=False)
+    for abandoned in unfinished.filter(created_at__lt=timezone.now() - ABANDONED_AFTER):
+        predicting.delete_run(abandoned)
+    return {"id": run.pk, "url": reverse("run", args=[run.corpus.project.slug, run.pk])}
+
+
+def _mistakes(data: validation.Dataset, held_out: validation.Columns) -> explanation.Section:
+    y, values = data.y[data.is_rated], held_out["value"][data.is_rated]
+    note = "Each was predicted by a model that had not seen it."
+    if not (classes := data.target.classes):
+        return explanation.scatter("Predicted against rated", y, values, note)
+    positions = range(len(classes))
+    return explanation.table(
+        "Decisions against ratings",
+        ["Rated", *(f"Predicted {name}" for name in classes)],
+        (
+            [name.capitalize(), *(int(((y == i) & (values == j)).sum()) for j in positions)]
+            for i, name in enumerate(classes)
+        ),
+        note,
+    )

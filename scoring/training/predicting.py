@@ -1,0 +1,174 @@
+"""Scoring dialogs with a trained model, and keeping the predictions."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache, partial
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from django.core.files.storage import default_storage
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
+from django.urls import reverse
+
+from annotation.formats.dialog import DialogData
+from annotation.importing.rows import chunks, insert_rows, to_json
+from annotation.models import Corpus, Dialog
+from dialjury.jobs.queue import Progress
+from scoring.estimators.targets import Target
+from scoring.features.examples import Example, as_logged
+from scoring.models import Prediction, Run
+
+if TYPE_CHECKING:
+    from scoring.estimators.base import Columns, Estimator
+
+Place = tuple[int, int | None]  # A dialog's row, and a turn or None.
+
+# Each chunk is read and written by itself, so that workers' answers never wait long.
+N_DIALOGS_PER_CHUNK = 900
+N_ROWS_PER_CHUNK = 5000
+
+
+class Predicted(NamedTuple):
+    """The fields of a `Prediction`, without the cost of a model instance."""
+
+    dialog_id: int
+    turn: int | None
+    value: float
+    probability: float | None
+    is_out_of_fold: bool
+    details: dict[str, Any] | None
+
+
+def documents(dialog_ids: Iterable[int]) -> Iterator[tuple[int, DialogData]]:
+    for chunk in chunks(dialog_ids, N_DIALOGS_PER_CHUNK):
+        yield from list(Dialog.objects.filter(pk__in=chunk).order_by("pk").documents())
+
+
+def examples_in(
+    dialogs: Iterable[tuple[int, DialogData]], target: Target, estimator: "Estimator"
+) -> dict[Place, Example]:
+    """All that the target asks about these dialogs, with what the estimator may not see removed."""
+    examples = {}
+    for dialog_id, dialog in dialogs:
+        logged = as_logged(dialog, keep=estimator.sees())
+        for turn in target.places(logged):
+            examples[dialog_id, turn] = Example(logged, turn, _no_file)
+    return examples
+
+
+def _no_file(name: str) -> bytes:
+    """A corpus only names its audio, and a name from an upload must never open a local file."""
+    raise FileNotFoundError(name)
+
+
+def estimator_of(run: Run) -> "Estimator":
+    from scoring.estimators.files import load_model  # Stored predictions need no scikit-learn.
+
+    with default_storage.open(run.file) as file:
+        return load_model(file.read())
+
+
+def as_rows(places: Iterable[Place], columns: "Columns", *, out_of_fold: bool) -> list[Predicted]:
+    lists = {name: column.tolist() for name, column in columns.items()}
+    values, probabilities = lists.pop("value"), lists.pop("probabilities", None)
+    rows = []
+    for row, (place, value) in enumerate(zip(places, values, strict=True)):
+        details = {name: column[row] for name, column in lists.items()}
+        probability = None
+        if probabilities and len(probabilities[row]) == 2:
+            probability = probabilities[row][1]
+        elif probabilities:
+            probability, details["probabilities"] = probabilities[row][value], probabilities[row]
+        rows.append(Predicted(*place, value, probability, out_of_fold, details or None))
+    return rows
+
+
+def predict(estimator: "Estimator", target: Target, dialog_ids: Sequence[int]) -> list[Predicted]:
+    examples = examples_in(documents(dialog_ids), target, estimator)
+    if not examples:
+        return []
+    return as_rows(examples, estimator.predict_columns(list(examples.values())), out_of_fold=False)
+
+
+@transaction.atomic
+def store(run: Run, rows: Iterable[Predicted]) -> None:
+    insert_rows(
+        Prediction,
+        ("dialog", *Predicted._fields[1:]),
+        [(*row[:-1], row.details and to_json(row.details)) for row in rows],
+        run=run,
+    )
+
+
+def score_the_rest(run: Run, estimator: "Estimator", progress: Progress) -> None:
+    n_imports = _n_imports(run)
+    scored = run.predictions.filter(dialog=OuterRef("pk"))
+    unscored = run.corpus.dialogs.visible().exclude(Exists(scored)).order_by("pk")
+    dialog_ids = list(unscored.values_list("pk", flat=True))
+    for number, chunk in enumerate(chunks(dialog_ids, N_DIALOGS_PER_CHUNK)):
+        progress(number * N_DIALOGS_PER_CHUNK, len(dialog_ids), "Scoring the other dialogs")
+        store(run, predict(estimator, run.learns, chunk))
+    Run.objects.filter(pk=run.pk).update(n_imports=n_imports)
+
+
+def _n_imports(run: Run) -> int:
+    return run.corpus.imports.filter(is_complete=True).count()
+
+
+def make_current(run: Run, *, instead_of: Run | None = None) -> None:
+    """With `instead_of`, only if nobody has chosen another model than that one in the meantime."""
+    with transaction.atomic():
+        Corpus.objects.select_for_update().get(pk=run.corpus_id)
+        rivals = run.corpus.runs.current().filter(target=run.target).exclude(pk=run.pk)
+        retired = rivals.first()
+        takes_over = instead_of is None or instead_of == retired
+        if takes_over:
+            rivals.update(is_current=False)
+        else:
+            retired = run
+        Run.objects.filter(pk=run.pk).update(is_complete=True, is_current=takes_over)
+    if retired:
+        # Its file can give these again, but not those out of fold.
+        delete_predictions(retired.predictions.filter(is_out_of_fold=False, run__is_current=False))
+
+
+def delete_predictions(predictions: QuerySet[Prediction]) -> None:
+    while Prediction.objects.filter(pk__in=predictions.values("pk")[:N_ROWS_PER_CHUNK]).delete()[0]:
+        pass
+
+
+def delete_run(run: Run) -> None:
+    Run.objects.filter(pk=run.pk).update(is_complete=False, is_current=False)
+    delete_predictions(run.predictions.all())
+    run.delete()
+    if run.file:
+        default_storage.delete(run.file)
+
+
+def score(progress: Progress, *, run_id: int, take_over: bool) -> Mapping[str, Any]:
+    """The job of `use_run`."""
+    run = Run.objects.complete().filter(pk=run_id).first()
+    if run is None or not (take_over or run.is_current):
+        return {"summary": "Another model has taken over."}
+    # Noted first, so that a failure is not tried again at every poll.
+    Run.objects.filter(pk=run.pk).update(n_imports=_n_imports(run))
+    score_the_rest(run, estimator_of(run), progress)
+    if take_over:
+        make_current(run)
+    return {"url": reverse("run", args=[run.corpus.project.slug, run.pk])}
+
+
+def predictions_for(run: Run, corpus: Corpus) -> Iterator[tuple[str, Predicted]]:
+    """Each prediction with its dialog's own id, in the corpus's order. Nothing is stored.
+
+    Stored ones are used where they exist, so a dialog that the model trained on is out of fold.
+    """
+    estimator = cache(partial(estimator_of, run))
+    dialogs = corpus.dialogs.visible().order_by("pk").values_list("pk", "key")
+    for chunk in chunks(dialogs, N_DIALOGS_PER_CHUNK):
+        keys = dict(chunk)
+        stored = run.predictions.filter(dialog__in=keys).values_list(*Predicted._fields)
+        rows = [Predicted(*fields) for fields in stored]
+        if missing := keys.keys() - {row.dialog_id for row in rows}:
+            rows += predict(estimator(), run.learns, sorted(missing))
+        rows.sort(key=lambda row: (row.dialog_id, row.turn or 0))
+        yield from ((keys[row.dialog_id], row) for row in rows)

@@ -1,0 +1,128 @@
+"""Reading what a source says about each dialog or turn, as the numbers that a model learns."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from annotation.models import Corpus, Study
+from annotation.questionnaires import Measure
+from dialjury.errors import InputError
+from scoring.estimators.targets import Target
+from scoring.models import Run
+from scoring.results import consensus_of
+from scoring.training.predicting import Place, documents
+from scoring.training.sources import teaches
+
+_TURN_SCORES = Target("turn_satisfaction", "", turns=lambda dialog: range(len(dialog["turns"])))
+
+
+class Rating(NamedTuple):
+    value: float
+    weight: float = 1.0
+    shares: tuple[float, ...] = ()  # Of the votes, per class; empty where they are unknown.
+
+
+@dataclass
+class Ratings:
+    by_place: dict[Place, Rating]
+    scale: dict[str, float]
+    revision: int = 0
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(repr(self.by_place).encode()).hexdigest()
+
+
+def ratings_for(run: Run) -> Ratings:
+    return _read(run.corpus, run.study, run.learns)
+
+
+def turn_ratings_for(run: Run) -> dict[int, dict[int | None, float]]:
+    """By dialog and turn, the satisfaction with turns in the same kind of source as the run's.
+
+    A study asks about dialogs or about turns, so they come from the fullest study of turns.
+    """
+    studies: list[Study | None] = [None]
+    if run.study:
+        studies = [study for study in run.corpus.studies.all() if teaches(study, _TURN_SCORES)]
+    found = (_read(run.corpus, study, _TURN_SCORES).by_place for study in studies)
+    fullest: dict[Place, Rating] = max(found, key=len, default={})
+    by_dialog: dict[int, dict[int | None, float]] = defaultdict(dict)
+    for (dialog_id, turn), rating in fullest.items():
+        by_dialog[dialog_id][turn] = rating.value
+    return by_dialog
+
+
+def _read(corpus: Corpus, study: Study | None, target: Target) -> Ratings:
+    if study is None:
+        by_place = _labels(corpus, target)
+        return Ratings(by_place, _scale(by_place, target))
+    # Read before the answers, so that one which comes in between causes another training.
+    study.refresh_from_db(fields=["revision"])
+    measure = study.questionnaire.target(target.name)
+    assert measure is not None
+    by_place = _consensus(study, measure, target)
+    return Ratings(by_place, _scale(by_place, target, measure), study.revision)
+
+
+def _scale(
+    by_place: dict[Place, Rating], target: Target, measure: Measure | None = None
+) -> dict[str, float]:
+    """The declared ends of a score's scale, or else the ends that occur."""
+    if target.classes or not by_place:
+        return {}
+    if measure and measure.low is not None and measure.high is not None:
+        return {"low": measure.low, "high": measure.high}
+    values = [rating.value for rating in by_place.values()]
+    return {"low": min(values), "high": max(values)}
+
+
+def _consensus(study: Study, measure: Measure, target: Target) -> dict[Place, Rating]:
+    table = consensus_of(study, [measure.name])[measure.name]
+    columns = ("dialog", "turn", "label", "mean", "confidence", "is_tie")
+    by_place = {}
+    for dialog_id, turn, label, mean, confidence, is_tie in zip(
+        *(table[name].tolist() for name in columns), strict=True
+    ):
+        # A mean keeps more of what the raters said than a median. A tied vote decides nothing.
+        by_vote = measure.scale == "nominal" or (target.classes and not target.classify)
+        if dialog_id is None or (by_vote and is_tie):
+            continue
+        if (value := target.encode(label if by_vote else mean)) is None:
+            continue
+        is_yes_or_no = len(target.classes) == 2 and measure.levels == (0, 1)
+        by_place[dialog_id, turn] = Rating(
+            value, confidence, (1 - mean, mean) if is_yes_or_no else ()
+        )
+    return by_place
+
+
+def _labels(corpus: Corpus, target: Target) -> dict[Place, Rating]:
+    by_place = {}
+    for place, key, label in _labels_in(corpus, target):
+        if (value := target.encode(label)) is not None:
+            by_place[place] = Rating(value)
+        elif str(label).strip().lower() not in target.undecided:
+            where = "" if place[1] is None else f", turn {place[1]},"
+            wanted = ", ".join(f"{i} ({name})" for i, name in enumerate(target.classes))
+            raise InputError(
+                f"Dialog “{key}”{where} has the {target.name} label “{label}”. It should be "
+                + (f"one of {wanted}." if wanted else "a number.")
+            )
+    return by_place
+
+
+def _labels_in(corpus: Corpus, target: Target) -> Iterator[tuple[Place, str, Any]]:
+    dialogs = corpus.dialogs.visible().order_by("pk")
+    if target.unit == "dialog":
+        labelled = dialogs.filter(labels__has_key=target.name)
+        for pk, key, labels in labelled.values_list("pk", "key", "labels"):
+            yield (pk, None), key, labels[target.name]
+        return
+    for pk, dialog in documents(list(dialogs.values_list("pk", flat=True))):
+        for number, turn in enumerate(dialog["turns"]):
+            if (label := target.label_in(turn)) is not None:
+                yield (pk, number), dialog["id"], label

@@ -1,0 +1,72 @@
+"""What a target can be learned from: one study's consensus, or the corpus's labels."""
+
+from dataclasses import dataclass
+from itertools import chain
+
+from django.db.models import Exists, OuterRef
+
+from annotation.models import Answer, Corpus, Study
+from dialjury.errors import InputError
+from scoring.estimators.targets import Target
+
+LABELS = "labels"
+
+
+@dataclass(frozen=True)
+class Source:
+    study: Study | None = None
+
+    @property
+    def name(self) -> str:
+        return self.study.name if self.study else LABELS
+
+    @property
+    def phrase(self) -> str:
+        return f"the study “{self.study.name}”" if self.study else "the corpus's labels"
+
+
+def teaches(study: Study, target: Target) -> bool:
+    questionnaire = study.questionnaire
+    measure = questionnaire.target(target.name)
+    return measure is not None and (questionnaire.unit == "dialog") == (target.unit == "dialog")
+
+
+def answered_studies(corpus: Corpus) -> list[Study]:
+    answers = Answer.objects.counted().filter(study=OuterRef("pk"))
+    return list(corpus.studies.filter(Exists(answers)).order_by("pk"))
+
+
+def sources_of(corpus: Corpus, target: Target) -> list[Source]:
+    """Those that have something to teach."""
+    sources = [Source(study) for study in answered_studies(corpus) if teaches(study, target)]
+    return [*sources, Source()] if _has_labels(corpus, target) else sources
+
+
+def _has_labels(corpus: Corpus, target: Target) -> bool:
+    names = corpus.imports.filter(is_complete=True).values_list("label_names", flat=True)
+    if not target.label_in({"labels": dict.fromkeys(chain.from_iterable(names), True)}):
+        return False
+    # Imports list the labels of dialogs and of turns together.
+    labelled = corpus.dialogs.visible().filter(labels__has_key=target.name)
+    return target.unit == "turn" or labelled.exists()
+
+
+def source_named(corpus: Corpus, target: Target, name: str | None) -> Source:
+    """Without a name, the only source that there is."""
+    if not name:
+        sources = sources_of(corpus, target)
+        if len(sources) > 1:
+            names = ", ".join(f"“{source.name}”" for source in sources)
+            raise InputError(
+                f"“{corpus.name}” has several sources for {target.name}: {names}. "
+                "A model learns from one; choose it with --source."
+            )
+        return sources[0] if sources else Source()
+    study = corpus.studies.filter(name=name).first()
+    if study and teaches(study, target):
+        return Source(study)
+    if name == LABELS:
+        return Source()
+    cause = f"does not ask about {target.name}" if study else f"is no study of “{corpus.name}”"
+    names = ", ".join(f"“{source.name}”" for source in sources_of(corpus, target)) or "none yet"
+    raise InputError(f"“{name}” {cause}. Sources for {target.name}: {names}.")
