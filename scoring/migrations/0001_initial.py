@@ -52,6 +52,8 @@ class Migration(migrations.Migration):
                 ("seed", models.PositiveIntegerField(default=0)),
                 ("retrains", models.BooleanField(default=True)),
                 ("n_examples", models.PositiveIntegerField(default=0)),
+                ("seconds", models.FloatField(default=0)),
+                ("n_imports", models.PositiveIntegerField(default=0)),
                 ("n_folds", models.PositiveIntegerField(default=0)),
                 ("is_by_caller", models.BooleanField(default=False)),
                 ("metrics", models.JSONField(default=dict)),
@@ -70,11 +72,11 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
-                    "retrained_from",
+                    "origin",
                     models.ForeignKey(
                         null=True,
                         on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
+                        related_name="retrained",
                         to="scoring.run",
                     ),
                 ),
