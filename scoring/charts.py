@@ -4,7 +4,7 @@ Geometry goes in SVG attributes, as percentages: the content security policy for
 styles, and text keeps its size on a narrow screen.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from django.utils.html import format_html, format_html_join
@@ -48,6 +48,29 @@ def bar_chart(bars: Iterable[Bar], *, title: str, maximum: float = 0) -> SafeStr
         ((bar.label, _marks(bar, axis), bar.text or f"{bar.value:.3g}") for bar in bars),
     )
     return format_html('<table class="chart-bars" aria-label="{}">{}</table>', title, rows)
+
+
+def bar_columns(columns: Mapping[str, Sequence[Bar]], *, title: str) -> SafeString:
+    """Charts of counts side by side under their headings, sharing the first one's labels."""
+    cell = '<td class="chart-plot"><svg aria-hidden="true">{}</svg></td><td class="num">{}</td>'
+    axes = [Axis(0, max((bar.value for bar in bars), default=0)) for bars in columns.values()]
+
+    def cells(bars: Sequence[Bar]) -> SafeString:
+        drawn = ((_marks(bar, axis), bar.text) for bar, axis in zip(bars, axes, strict=True))
+        return format_html_join("", cell, drawn)
+
+    return format_html(
+        '<table class="chart-bars chart-columns" aria-label="{}"><colgroup><col>{}</colgroup>'
+        "<thead><tr><td></td>{}</tr></thead><tbody>{}</tbody></table>",
+        title,
+        SafeString('<col><col class="chart-figure">' * len(columns)),
+        format_html_join("", '<th scope="col" colspan="2">{}</th>', zip(columns)),
+        format_html_join(
+            "",
+            '<tr><th scope="row">{}</th>{}</tr>',
+            ((bars[0].label, cells(bars)) for bars in zip(*columns.values(), strict=True)),
+        ),
+    )
 
 
 def _marks(bar: Bar, axis: Axis) -> SafeString:

@@ -13,7 +13,7 @@ from annotation.questionnaires import Measure, Questionnaire
 from dialjury.accounts.access import ProjectRequest, project_view
 from dialjury.accounts.models import Role
 from scoring.blocks import ItemConsensus
-from scoring.charts import Bar, bar_chart
+from scoring.charts import Bar, bar_columns
 from scoring.kept import consensus_from, results_of
 from scoring.models.results import Results
 
@@ -53,8 +53,7 @@ def _card(measure: Measure, questionnaire: Questionnaire, found: dict[str, Any])
     return found | {
         "measure": measure,
         "description": _description(measure, questionnaire),
-        "answers_chart": _chart(found["distribution"], "n_answers", f"Answers: {measure.title}"),
-        "items_chart": _chart(found["distribution"], "n_items", f"Consensus: {measure.title}"),
+        "chart": _chart(measure, found),
         # One reason usually holds for several coefficients, and is given once.
         "reasons": dict.fromkeys(
             kappa["reason"]
@@ -75,19 +74,25 @@ def _description(measure: Measure, questionnaire: Questionnaire) -> str:
     return "" if text == measure.title else text
 
 
-def _chart(distribution: list[dict[str, Any]], count: str, title: str) -> SafeString:
-    rows = [row for row in distribution if count in row]
-    total = sum(row[count] for row in rows) or 1
-    bars = (
+def _chart(measure: Measure, found: dict[str, Any]) -> SafeString:
+    columns = {
+        "Answers": _bars(found["distribution"], "n_answers"),
+        "Items by consensus": _bars(found["distribution"], "n_items"),
+    }
+    return bar_columns(columns, title=f"Distribution of {measure.title}")
+
+
+def _bars(distribution: list[dict[str, Any]], count: str) -> list[Bar]:
+    total = sum(row.get(count, 0) for row in distribution) or 1
+    return [
         Bar(
-            _short(row["label"]) if count == "n_items" else row["label"],
-            row[count],
-            f"{row[count]:,} · {row[count] / total:.0%}",
+            row["label"],
+            row.get(count, 0),
+            f"{row[count]:,} · {row[count] / total:.0%}" if count in row else "–",
             muted="is_off_scale" in row,
         )
-        for row in rows
-    )
-    return bar_chart(bars, title=title)
+        for row in distribution
+    ]
 
 
 def _cell(measure: Measure, consensus: ItemConsensus) -> dict[str, Any] | None:
