@@ -7,6 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from annotation.formats.numbers import MISSING, number_in
 from annotation.formats.tables import Table, read_table
 from dialjury.errors import InputError
@@ -54,7 +56,7 @@ def read_ratings(
     return make_ratings(
         items,
         [worker or None for worker in workers],
-        list(map(labels.get, cells)),
+        pd.Series(list(map(labels.get, cells)), dtype=object),  # A blank must not make 1 a float.
         level=level,
         categories=scale,
         off_scale=off_scale,

@@ -23,7 +23,7 @@ READINGS = (
     (0.8, "Workers agree well: a single answer can be relied on."),
     (0.667, "Workers agree enough for tentative conclusions from single answers."),
     (0.4, "Workers agree moderately: rely on the consensus of several, not on one answer."),
-    (-np.inf, "Workers agree only weakly: an item needs many answers, and averages are safer."),
+    (-np.inf, "Workers agree only weakly: an item needs many answers; totals are safer."),
 )
 
 

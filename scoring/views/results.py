@@ -88,7 +88,7 @@ def _bars(distribution: list[dict[str, Any]], count: str) -> list[Bar]:
         Bar(
             row["label"],
             row.get(count, 0),
-            f"{row[count]:,} · {row[count] / total:.0%}" if count in row else "–",
+            f"{row[count]:,} ({row[count] / total:.0%})" if count in row else "–",
             muted="is_off_scale" in row,
         )
         for row in distribution
@@ -103,7 +103,9 @@ def _cell(measure: Measure, consensus: ItemConsensus) -> dict[str, Any] | None:
         "text": found["label"] if measure.scale == "ordinal" else _short(label),
         "title": label,
         "percent": round(100 * found["confidence"]),
-        "is_unsure": found["is_tie"] or found["confidence"] < UNSURE_BELOW,
+        "is_unsure": found["is_tie"]
+        or found["n_answers"] < 2
+        or found["confidence"] < UNSURE_BELOW,
     }
 
 
