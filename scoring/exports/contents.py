@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any, cast
 
 import orjson
+from django.db import connection
 from django.db.models import TextField
 from django.db.models.functions import Cast
 
@@ -42,6 +43,7 @@ class Contents:
         self._pks = list(self.dialogs.order_by("pk").values_list("pk", flat=True))
         self._pseudonyms = None if real_ids else Pseudonyms(corpus.project)
         self._progress = progress or Progress()
+        self._caller_named = self._pseudonyms and cache(self._pseudonyms.caller)
         self._workers: dict[int, tuple[str, str, str]] = {}
 
     def chunks(self) -> Iterator[Chunk]:
@@ -64,8 +66,8 @@ class Contents:
     def _dialogs(self, pks: list[int]) -> Iterator[tuple[int, dict[str, Any]]]:
         for pk, data in Dialog.objects.filter(pk__in=pks).order_by("pk").documents():
             dialog = cast(dict[str, Any], data)
-            if self._pseudonyms and (caller := dialog.get("caller")):
-                dialog["caller"] = self._pseudonyms.caller(caller)
+            if self._caller_named and (caller := dialog.get("caller")):
+                dialog["caller"] = self._caller_named(caller)
                 for part in (dialog, *dialog["turns"]):
                     if "meta" in part:
                         part["meta"] = replaced(part["meta"], caller, dialog["caller"])
@@ -74,11 +76,16 @@ class Contents:
     def _answers(self, pks: list[int]) -> Iterator[Entry]:
         # With no filter on the study, the database cannot but start from the dialogs' index.
         answers = Answer.objects.filter(item__dialog__in=pks).visible().order_by("pk")
-        rows = list(answers.values_list(
+        columns = answers.values_list(
             "item__dialog_id", "item__turn", "study_id", "worker_id", Cast("values", TextField()),
             Cast("meta", TextField()), "seconds", "created_at",
             "state", "purpose", "is_excluded", "is_surplus",
-        ))  # fmt: skip
+        )  # fmt: skip
+        # Django's converters would take as long as all the rest. Without them, SQLite gives
+        # numbers for flags, and times that are in UTC but do not say so.
+        with connection.cursor() as cursor:
+            cursor.execute(*columns.query.sql_with_params())
+            rows = cursor.fetchall()
         self._meet_workers({row[3] for row in rows if row[3]})
         studies = {study.pk: study for study in self.studies}
         parse = cache(orjson.loads)  # Few answers differ in their values.
@@ -115,7 +122,7 @@ def _standing(
     reasons = {
         "state": state != Answer.State.CONFIRMED and state,
         "purpose": purpose != Answer.Purpose.WORK and purpose,
-        "is_excluded": is_excluded,
-        "is_surplus": is_surplus,
+        "is_excluded": bool(is_excluded),
+        "is_surplus": bool(is_surplus),
     }
     return {name: reason for name, reason in reasons.items() if reason}, not any(reasons.values())

@@ -39,15 +39,17 @@ class Consensus:
         self.study, self.question = study, question
         table = table[table["dialog"].notna()].astype({"dialog": np.int64})
         table = table.sort_values("dialog", kind="stable")
+        table = table.round({"confidence": 6, "mean": 6})
         self._columns = [table[name].to_numpy() for name in self._COLUMNS]
 
     def between(self, first: int, last: int) -> Iterator[Entry]:
+        study, question = self.study.name, self.question
         part = slice(*np.searchsorted(self._columns[0], [first, last + 1]))
         rows = zip(*(column[part].tolist() for column in self._columns), strict=True)
         for dialog, turn, label, confidence, n_answers, is_tie, mean in rows:
             entry = {
-                "study": self.study.name,
-                "question": self.question,
+                "study": study,
+                "question": question,
                 "label": label,
                 "confidence": confidence,
                 "n_answers": n_answers,

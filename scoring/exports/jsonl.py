@@ -7,12 +7,12 @@ import orjson
 from annotation.formats.jsonl import FORMAT_VERSION
 from scoring.exports.contents import Contents
 
-_OPTIONS = orjson.OPT_APPEND_NEWLINE | orjson.OPT_UTC_Z
+_OPTIONS = orjson.OPT_APPEND_NEWLINE | orjson.OPT_NAIVE_UTC | orjson.OPT_UTC_Z
 
 
 def write(contents: Contents, folder: Path) -> None:
     questionnaires = {study.name: study.spec for study in contents.studies}
-    with (folder / "corpus.jsonl").open("wb") as file:
+    with (folder / "corpus.jsonl").open("wb", buffering=2**20) as file:
         for chunk in contents.chunks():
             for name in ("answers", "consensus", "predictions"):
                 for pk, turn, entry in getattr(chunk, name):

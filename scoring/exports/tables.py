@@ -30,6 +30,7 @@ _TURN = {
     "feedback": FLAG,
     "audio": TEXT,
 }
+_TURN_JSON = ("acts", "annotated_acts", "nbest", "meta")
 _CONSENSUS = {"confidence": NUMBER, "mean": NUMBER, "n_answers": COUNT, "is_tie": FLAG}
 _PREDICTION = {
     "probability": NUMBER,
@@ -101,13 +102,16 @@ class Tables:
     def _turns(self, chunk: Chunk) -> Columns:
         dialogs = chunk.dialogs.values()
         turns = [turn for dialog in dialogs for turn in dialog["turns"]]
+        logged = set().union(*turns)  # Most corpora log few of the fields.
+        kinds = _TURN | dict.fromkeys(_TURN_JSON, TEXT)
         return (
             {
                 "dialog": pa.array([d["id"] for d in dialogs for _ in d["turns"]], TEXT),
                 "turn": pa.array([n for d in dialogs for n in range(len(d["turns"]))], COUNT),
             }
-            | _fields(turns, _TURN)
-            | _loose_fields(turns, "acts", "annotated_acts", "nbest", "meta")
+            | {name: pa.nulls(len(turns), kind) for name, kind in kinds.items()}
+            | _fields(turns, {name: kind for name, kind in _TURN.items() if name in logged})
+            | _loose_fields(turns, *logged.intersection(_TURN_JSON))
         )
 
     def _labels_table(self, chunk: Chunk) -> Columns:
