@@ -12,8 +12,6 @@ from pathlib import Path
 from typing import IO
 from zipfile import BadZipFile
 
-import chardet
-
 from dialjury.errors import InputError
 
 MB = 1024 * 1024
@@ -73,14 +71,13 @@ class File:
     @cached_property
     def encoding(self) -> str:
         with self.open() as stream:
-            first = stream.read(_BLOCK_BYTES)
-            if first.startswith(BOM_UTF8):  # Its word holds even if a later byte is damaged.
-                return "utf-8"
-            blocks = iter(partial(stream.read, _BLOCK_BYTES), b"")
             # Plain ASCII says nothing about the encoding, however much of it comes first.
-            sample = (
-                next((b for b in blocks if not b.isascii()), first) if first.isascii() else first
-            )
+            blocks = iter(partial(stream.read, _BLOCK_BYTES), b"")
+            sample = next((b for b in blocks if not b.isascii() or b"\0" in b), b"")
+        if not sample or sample.startswith(BOM_UTF8):  # A damaged byte does not undo the mark.
+            return "utf-8"
+        import chardet  # Slow to load, and most files never need it.
+
         found = chardet.detect(sample, include_encodings=_ENCODINGS, max_bytes=_BLOCK_BYTES)
         return found["encoding"] or "utf-8"
 

@@ -18,7 +18,7 @@ from dialjury.jobs.queue import Progress
 _N_ANSWERS_AT_ONCE = 10_000
 _ITEM_FIELDS = ("dialog", "turn", "key", "position")
 _DETAIL_FIELDS = ("state", "purpose", "is_excluded", "is_surplus", "seconds", "created_at", "meta")
-_ANSWER_FIELDS = ("item", "worker", "values", "position", *_DETAIL_FIELDS)
+_ANSWER_FIELDS = ("item", "worker", "values", "position")
 _STATES, _PURPOSES = Answer.State.values, Answer.Purpose.values
 
 Place = tuple[int, int | None]  # A dialog's primary key, and a turn in it.
@@ -109,7 +109,7 @@ class _StudyWriter:
         rows: list[tuple[Any, ...]] = []
         gained = set()
         workers, replies, now = self._workers, self._replies, self._record.created_at
-        plain = _details({}, True, now)
+        is_detailed = any(not a[2] or a[3] for _, answers in given for a in answers)
         for place, answers in given:
             known = stored.setdefault(place, [])
             unmatched = Counter(known) if known else None
@@ -125,11 +125,10 @@ class _StudyWriter:
                     )
                 known.append(identity)
                 gained.add(place[0])
-                is_plain = is_counted and not meta
-                details = plain if is_plain else _details(meta or {}, is_counted, now)
+                details = _details(meta or {}, is_counted, now) if is_detailed else ()
                 rows.append((items[place], worker, values, len(known), *details))
         same = {"study": self.study, "imported_by": self._record, "source": str(self._record.pk)}
-        insert_rows(Answer, _ANSWER_FIELDS, rows, **same)
+        insert_rows(Answer, _ANSWER_FIELDS + (_DETAIL_FIELDS if is_detailed else ()), rows, **same)
         self.n_answers += len(rows)
         return gained
 

@@ -20,7 +20,7 @@ class Ratings:
     is_about_turns: bool
     declared: dict[str, Any] | None = None
     # Replies repeat, so each distinct one is checked once: its JSON, with its number and place.
-    seen: dict[bytes, tuple[int, str]] = field(default_factory=dict)
+    seen: dict[str, tuple[int, str]] = field(default_factory=dict)
     stored_as: list[str] = field(default_factory=list)  # By that number, after `settle`.
     workers: set[str] = field(default_factory=set)
 
@@ -36,7 +36,7 @@ class Ratings:
                 self.stored_as.append(canonical(check_values(questionnaire, orjson.loads(text))))
             except InputError as error:
                 raise InputError(
-                    f"{place}: {text.decode()[:80]} does not fit the study “{self.study}”. {error}"
+                    f"{place}: {text[:80]} does not fit the study “{self.study}”. {error}"
                 ) from None
 
     def _questionnaire(self) -> Questionnaire:
@@ -93,14 +93,14 @@ class RatingCollector:
         is_simulated = dialog.get("simulated", False)
         for answer in answers:
             values = answer["values"]
-            if all(reply is None or reply == "" for reply in values.values()):
+            if not any(values.values()) and all(v in (None, "") for v in values.values()):
                 continue
             kind = (answer.get("study"), turn is not None, answer.get("simulated", is_simulated))
             number = self._numbers.get(kind)
             if number is None:
                 number = self._numbers[kind] = self._number_of(*kind)
             ratings = self.studies[number]
-            text = to_json(values).encode()
+            text = to_json(values)
             reply = ratings.seen.setdefault(text, (len(ratings.seen), place))[0]
             if worker := answer.get("worker"):
                 ratings.workers.add(worker)

@@ -41,6 +41,8 @@ def insert_rows(
     others = [field for name, field in fields.items() if name not in names]
     template = model(**same)
     tail = tuple(f.get_db_prep_save(f.pre_save(template, True), connection) for f in others)
+    if connection.vendor == "sqlite":  # Its driver binds a bool several times slower than an int.
+        tail = tuple(int(value) if isinstance(value, bool) else value for value in tail)
     quote = connection.ops.quote_name
     columns = [quote(str(field.column)) for field in (*(fields[n] for n in names), *others)]
     sql = (
