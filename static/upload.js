@@ -43,8 +43,19 @@ document.getElementById("more-ways").hidden = false;
 files.addEventListener("change", () => {
   const nBytes = [...files.files].reduce((sum, file) => sum + file.size, 0);
   files.setCustomValidity(nBytes > form.dataset.maxBytes ? "This is too large for one upload." : "");
-  form.elements.name.placeholder = files.files[0]?.name.split(".")[0] ?? "";
+  form.elements.name.placeholder = files.files[0]?.name.replace(/(\.[a-z][a-z0-9]{1,5}){1,2}$/i, "") ?? "";
+  nameTheAction();
 });
+
+// Nobody should add to a corpus by accident, because a file happens to share its name.
+function nameTheAction() {
+  const { value, placeholder, list } = form.elements.name;
+  const name = value.trim() || placeholder;
+  const isKnown = [...list.options].some((option) => option.value === name);
+  form.querySelector("button.primary").textContent = isKnown ? `Import into the existing “${name}”` : "Import";
+}
+form.elements.name.addEventListener("input", nameTheAction);
+nameTheAction();
 
 const drop = form.querySelector(".drop");
 for (const type of ["dragover", "dragleave", "drop"]) {

@@ -29,6 +29,8 @@ _AGREEMENT = {
 
 
 def _recognises(file: File, head: str) -> bool:
+    if file.base_name.lower() == "log.json" and '"session-id"' in head:  # Even if it is cut short.
+        return True
     return head.lstrip().startswith("{") and '"turn-index"' in head and '"output"' in head
 
 

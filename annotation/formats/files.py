@@ -42,7 +42,7 @@ class File:
     def at(cls, path: Path, name: str | None = None) -> "File":
         if not path.is_file():
             raise InputError(f"There is no file “{name or path}”.")
-        return cls(name or path.name, path.stat().st_size, partial(path.open, "rb"))
+        return cls(name or path.name, path.stat().st_size, lambda: path.open("rb"))
 
     @classmethod
     def of(cls, name: str, content: bytes) -> "File":

@@ -8,7 +8,7 @@ import re
 import tarfile
 import tempfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
@@ -56,27 +56,37 @@ class Source:
 
 
 @contextmanager
-def open_source(given: Iterable[Path | File]) -> Iterator[Source]:
+def open_source(given: Sequence[Path | File]) -> Iterator[Source]:
     """Look into every folder and archive. What had to be unpacked is gone afterwards."""
-    files = [file for entry in given for file in _files_at(entry)]
+    # Names keep as much of their paths as tells them apart: a/log.json and b/log.json.
+    parents = [_absolute(entry).parent for entry in given if isinstance(entry, Path)]
+    root = Path(os.path.commonpath(parents) if parents else "")
+    named = [entry for entry in given if isinstance(entry, File)]
+    found: list[File] = []
+    for path in (_absolute(entry) for entry in given if isinstance(entry, Path)):
+        if path.is_dir():
+            found += (File.at(inner, _name_from(root, inner)) for inner in _paths_in(path))
+        else:
+            named.append(File.at(path, _name_from(root, path)))
     with ExitStack() as stack:
-        unpacker = _Unpacker(stack, n_packed_bytes=sum(file.size for file in files))
-        for file in files:
+        unpacker = _Unpacker(stack, n_packed_bytes=sum(file.size for file in named + found))
+        for position, file in enumerate(named + found):
             unpacker.count(file.name, file.size)
-            unpacker.add(file, depth=0, by_content=len(files) == 1 or "/" not in file.name)
+            unpacker.add(file, depth=0, by_content=position < len(named))
         yield Source(unpacker.files)
 
 
-def _files_at(entry: Path | File) -> Iterator[File]:
-    if isinstance(entry, File):
-        yield entry
-    elif entry.is_dir():
-        for folder, _, names in os.walk(entry, onerror=_refuse_folder):
-            prefix = Path(entry.resolve().name, Path(folder).relative_to(entry)).as_posix()
-            paths = (Path(folder, name) for name in names)
-            yield from (File.at(path, f"{prefix}/{path.name}") for path in paths if path.is_file())
-    else:
-        yield File.at(entry)
+def _absolute(path: Path) -> Path:
+    return Path(os.path.normpath(path.absolute()))  # Not resolved: a link keeps its own name.
+
+
+def _name_from(root: Path, path: Path) -> str:
+    return os.fsencode(path.relative_to(root).as_posix()).decode(errors="replace")
+
+
+def _paths_in(folder: Path) -> Iterator[Path]:
+    for parent, _, names in os.walk(folder, onerror=_refuse_folder):
+        yield from filter(Path.is_file, (Path(parent, name) for name in names))
 
 
 def _refuse_folder(error: OSError) -> None:
@@ -184,7 +194,7 @@ def _is_tar(start: bytes) -> bool:
 
 
 def _name_within(archive: File, member: str) -> str:
-    path = member.replace("\\", "/")
+    path = member.replace("\\", "/").encode(errors="replace").decode()
     if _ESCAPING.search(path):
         raise InputError(f"{archive.name} holds the path “{member}”, which leads outside it.")
     return f"{archive.name}/{path.removeprefix('./')}"

@@ -105,7 +105,7 @@ class DialogWriter:
         to_json(texts)  # Refuses what no database column can hold.
         started_at = datetime.fromisoformat(dialog["started_at"]) if get("started_at") else None
         turns = to_json(dialog["turns"])
-        self._label_names.update(get("labels", ()))
+        self._label_names.update(dialog.get("labels", {}))
         if '"labels":' in turns:
             self._label_names.update(n for turn in dialog["turns"] for n in turn.get("labels", ()))
         return (
@@ -123,7 +123,7 @@ class DialogWriter:
         stored = {data["id"]: (pk, data) for pk, data in rows.documents()}
         for place, dialog in known:
             pk, data = stored[dialog["id"]]
-            merged = self._additions.get(pk) or data
+            merged: Any = self._additions.get(pk) or data
             try:
                 is_changed = merge(merged, dialog)
             except InputError as error:

@@ -73,13 +73,18 @@ class DialogQuerySet(models.QuerySet["Dialog"]):
     def visible(self) -> "DialogQuerySet":
         return self.filter(imported_by__is_complete=True)
 
-    def documents(self) -> Iterator[tuple[int, "DialogData"]]:
-        """Each row's primary key and `as_data()`, streamed, without building model instances."""
+    def documents(self, *, parse_turns: bool = True) -> Iterator[tuple[int, "DialogData"]]:
+        """Each row's primary key and `as_data()`, streamed, without building model instances.
+
+        Without `parse_turns`, `turns` is left as JSON text, for a caller that only writes it out.
+        """
+        parsed = [name for name in _JSON_FIELDS if parse_turns or name != "turns"]
         texts = (Cast(name, models.TextField()) for name in _JSON_FIELDS)
         rows = self.values_list("pk", "key", "corpus__is_simulated", *_PLAIN_FIELDS, *texts)
         for pk, key, is_simulated, *cells in rows.iterator(chunk_size=500):
-            values = [*cells[: len(_PLAIN_FIELDS)], *map(orjson.loads, cells[len(_PLAIN_FIELDS) :])]
-            fields = dict(zip(_PLAIN_FIELDS + _JSON_FIELDS, values, strict=True))
+            fields = dict(zip(_PLAIN_FIELDS + _JSON_FIELDS, cells, strict=True))
+            for name in parsed:
+                fields[name] = orjson.loads(fields[name])
             yield pk, _document(key, is_simulated, fields)
 
 

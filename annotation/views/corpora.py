@@ -1,5 +1,6 @@
 """Corpora: their list, one's overview, and uploading. Requesters upload; every member reads."""
 
+import re
 from typing import Any
 
 from django import forms
@@ -25,6 +26,7 @@ from dialjury.jobs.queue import enqueue
 
 _IMPORT_JOB = "annotation.importing.jobs.import_upload"
 _N_LISTED = 20
+_SUFFIXES = re.compile(r"(\.[A-Za-z][A-Za-z0-9]{1,5}){1,2}$")
 
 
 class UploadForm(forms.Form):
@@ -33,7 +35,7 @@ class UploadForm(forms.Form):
         required=False,
         max_length=MAX_NAME_LENGTH,
         help_text="A new name makes a corpus, and a known one adds to it. "
-        "Left empty, it is the file's name.",
+        "Left empty, it is the file’s name.",
         widget=forms.TextInput({"list": "corpus-names", "autocomplete": "off"}),
     )
     format = forms.ChoiceField(
@@ -53,7 +55,7 @@ class UploadForm(forms.Form):
             raise forms.ValidationError("Choose a file or a folder.")
         if sum(file.size or 0 for file in self.uploaded) > MAX_BYTES:
             raise forms.ValidationError(f"An upload takes at most {MAX_BYTES // 1024 // MB} GB.")
-        stem = str(self.uploaded[0].name).partition(".")[0][:MAX_NAME_LENGTH]
+        stem = _SUFFIXES.sub("", str(self.uploaded[0].name))[:MAX_NAME_LENGTH]
         try:
             self.cleaned_data["name"] = clean_corpus_name(self.cleaned_data.get("name") or stem)
         except InputError as error:
@@ -86,7 +88,7 @@ def overview(request: ProjectRequest, pk: int) -> HttpResponse:
         .order_by("-n_dialogs", "system")
     )
     imports = corpus.imports.filter(is_complete=True).order_by("-pk")
-    studies = Study.objects.filter(corpus=corpus).order_by("-pk")
+    studies = list(Study.objects.filter(corpus=corpus).order_by("-pk")[:_N_LISTED])
     context = {
         "corpus": corpus,
         "n_dialogs": sum(row["n_dialogs"] for row in systems),
@@ -98,7 +100,8 @@ def overview(request: ProjectRequest, pk: int) -> HttpResponse:
             for row in systems[:_N_LISTED]
         ],
         "label_names": sorted(set().union(*imports.values_list("label_names", flat=True))),
-        "studies": list(studies[:_N_LISTED]),
+        "studies": studies,
+        "has_answers": any(study.revision for study in studies),
         "imports": Paginator(imports, _N_LISTED).get_page(request.GET.get("page")),
     }
     return render(request, "corpora/overview.html", context)

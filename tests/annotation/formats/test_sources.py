@@ -64,6 +64,15 @@ def test_a_folder_is_searched_with_the_archives_in_it(tmp_path):
     assert read(tmp_path / "c") == (["a", "b"], ["c/notes.txt"])
 
 
+def test_files_of_one_name_keep_the_folders_that_tell_them_apart(tmp_path):
+    paths = [tmp_path / folder / "log.json" for folder in "ab"]
+    for path in paths:
+        path.parent.mkdir()
+        path.touch()
+    with open_source(paths) as source:
+        assert source.ignored == ["a/log.json", "b/log.json"]
+
+
 @pytest.mark.parametrize("pack", [zipped, tarred])
 @pytest.mark.parametrize("name", ["../x.jsonl", "a/../../x.jsonl", "/x.jsonl", "..\\x", "C:\\x"])
 def test_a_path_that_leaves_its_archive_is_refused(pack, name):
