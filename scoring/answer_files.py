@@ -49,7 +49,7 @@ def read_ratings(
         scale = [_whole(number_in(text, ".") or 0.0) for text in levels]
         if scale not in (sorted(scale), sorted(scale, reverse=True)):
             raise InputError("Give the numbers of a scale in order, from low to high.")
-    if stray := scale and next((cell for cell in rated if labels[cell] not in scale), None):
+    if stray := next((cell for cell in rated if scale and labels[cell] not in scale), None):
         place = table.place(cells.index(stray))
         raise InputError(f"{place}: “{stray[:60]}” is not on the scale ({', '.join(levels)}).")
     labels |= {cell: text for cell, text in spelling.items() if text in off_scale}

@@ -90,7 +90,8 @@ def _compute(study: Study, progress: Progress) -> Results:
     # The revision was read before the answers, so one that arrives meanwhile outdates the result.
     summary, blocks = summarise(study, progress)
     with transaction.atomic():
-        Study.objects.select_for_update(no_key=True).filter(pk=study.pk).exists()
+        # Two requests may finish together; the study's row makes them take turns.
+        Study.with_unfinished.select_for_update(no_key=True).filter(pk=study.pk).exists()
         if (newer := _kept(study)) and newer.revision >= study.revision:
             return newer
         Results.objects.filter(study=study).delete()

@@ -37,7 +37,7 @@ def agreement_report(
     weights = WEIGHTS if weighted or ratings.level != "nominal" else WEIGHTS[:1]
     names = {w: "cohen_kappa" if w == "plain" else f"cohen_kappa_{w}" for w in weights}
     alpha, cohen = krippendorff_alpha(ratings), cohen_kappa(ratings, weights=weights)
-    report = {
+    report: dict[str, Any] = {
         "alpha": asdict(alpha),
         "fleiss_kappa": asdict(fleiss_kappa(ratings)),
         **{names[name]: asdict(estimate) for name, estimate in cohen.average.items()},
