@@ -26,7 +26,11 @@ def dialogs_matching(corpus: Corpus, filters: Filters) -> QuerySet[Dialog]:
         dialogs = dialogs.filter(n_turns__gte=filters["min_turns"])
     if "max_turns" in filters:
         dialogs = dialogs.filter(n_turns__lte=filters["max_turns"])
-    for term in search_terms(filters.get("search", "")):
+    terms = search_terms(filters.get("search", ""))
+    if terms:
+        # Rows are then read in the order of their keys, so a page of matches can stop early.
+        dialogs = Dialog.objects.filter(pk__in=dialogs.values("pk"))
+    for term in terms:
         dialogs = dialogs.filter(Q(key__icontains=term) | Q(_says(term)))
     return dialogs
 
@@ -49,21 +53,25 @@ def _says(term: str) -> RawSQL:
         sql = f"EXISTS (SELECT 1 FROM jsonb_array_elements(turns) turn WHERE {test})"
         return RawSQL(sql, [like, like], BooleanField())
 
-    # A look at the stored JSON first spares parsing most dialogs. LIKE knows only ASCII's cases.
+    # SQLite's LIKE knows only ASCII's cases. Its GLOB is slower, but takes sets of any letters.
+    # A rough look at the stored JSON comes first, and spares parsing most dialogs.
+    in_json = json.dumps(term, ensure_ascii=False)[1:-1]
     if term.isascii():
         operator, exact = "LIKE %s ESCAPE '\\'", like
-        rough = f"%{connection.ops.prep_for_like_query(json.dumps(term)[1:-1])}%"
+        rough, hint = f"turns {operator}", f"%{connection.ops.prep_for_like_query(in_json)}%"
     else:
-        operator, exact = "REGEXP %s", "(?i)" + re.escape(term)
-        rough = "(?i)" + "".join(_any_spelling(character) for character in term)
+        operator, exact = "GLOB %s", _glob(term)
+        rough, hint = "(turns GLOB %s OR turns GLOB '*\\u*')", _glob(in_json)  # Or \u escapes.
     fields = ("text", "transcript")
     test = " OR ".join(f"json_extract(turn.value, '$.{field}') {operator}" for field in fields)
-    sql = f"turns {operator} AND EXISTS (SELECT 1 FROM json_each(turns) turn WHERE {test})"
-    return RawSQL(sql, [rough, exact, exact], BooleanField())
+    sql = f"{rough} AND EXISTS (SELECT 1 FROM json_each(turns) turn WHERE {test})"
+    return RawSQL(sql, [hint, exact, exact], BooleanField())
 
 
-def _any_spelling(character: str) -> str:
-    """A pattern for a character in JSON, which may hold it as it is or as an escape."""
-    cases = {character, character.lower(), character.upper(), character.casefold()}
-    spellings = {character} | {json.dumps(case)[1:-1] for case in cases}
-    return f"(?:{'|'.join(map(re.escape, sorted(spellings)))})"
+def _glob(term: str) -> str:
+    parts = []
+    for character in term:
+        cases = {character, character.lower(), character.upper(), character.casefold()}
+        letters = "".join(case for case in cases if len(case) == 1).replace("σ", "σς")
+        parts.append(f"[{letters}]" if len(letters) > 1 or letters in "*?[" else letters)
+    return f"*{''.join(parts)}*"

@@ -137,8 +137,6 @@ def _prediction_row(run: Run, prediction: Prediction) -> dict[str, Any]:
     text, probability = run.learns.describe(prediction.value), prediction.probability
     is_yes_or_no = len(run.learns.classes) == 2
     if probability is not None:
-        # The stored probability is that of yes; beside a "no" it would mislead.
-        text += (
-            f" ({1 - probability if is_yes_or_no and not prediction.value else probability:.0%})"
-        )
+        about = run.learns.classes[1] if is_yes_or_no else text
+        text += f" · P({about}) = {probability:.2f}"
     return {"run": run, "text": text, "is_yes": is_yes_or_no and prediction.value == 1}

@@ -53,11 +53,13 @@ def dialogs(request: ProjectRequest, pk: int) -> HttpResponse:
     wanted = request.GET.get("page", "")
     number = int(wanted) if wanted.isdecimal() and len(wanted) < 9 else 1
     limit = (number + PAGES_AHEAD - 1) * PAGE_SIZE
-    has_more = False
     if "search" in filters:
         found = list(pks[: limit + 1])
-        pks, has_more = found[:limit], len(found) > limit
-    page = Paginator(pks, PAGE_SIZE).get_page(number)
+        paginator, has_more = Paginator(found[:limit], PAGE_SIZE), len(found) > limit
+    else:
+        paginator, has_more = Paginator(pks, PAGE_SIZE), False
+        paginator.count = matching.count()  # Far cheaper than counting through their scores.
+    page = paginator.get_page(number)
     context = {
         "corpus": corpus,
         "form": form,

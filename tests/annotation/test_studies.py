@@ -99,6 +99,8 @@ def test_a_study_is_unseen_until_whole_and_gone_if_interrupted(corpus, monkeypat
         ('"fort air"', []),
         ("ZÜRICH", ["accent"]),
         ("καλημέρα 🚌", ["accent"]),
+        ("Z?ürich", []),
+        ("ü*", []),
         ("100%", ["signs"]),
         ("_", ["signs"]),
         ('c:\\dir 5"', ["signs"]),

@@ -106,7 +106,8 @@ def test_a_transcript_keeps_answers_consensus_and_predictions_apart(client_of, p
     page = client_of().get(url).text
     assert "<dt>Satisfaction</dt><dd>4.5</dd>" in page
     assert "Satisfaction</a></dt><dd>3.00</dd>" in page
-    assert "Consensus: problematic" in page and "Predicted: not problematic (80%)" in page
+    assert "Consensus: problematic" in page
+    assert "Predicted: not problematic · P(problematic) = 0.20" in page
     assert "rejected" in page and "&lt;airport&gt;" in page
     assert "<td>ada" in page and "555-0100" in page
     for_researcher = client_of(Role.RESEARCHER).get(url).text
