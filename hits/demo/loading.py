@@ -29,7 +29,8 @@ N_DIALOGS = 600
 N_WORKERS = 12
 N_AWAITING_REVIEW = 8
 N_PLACES_LEFT = 6
-# The longest that a batch allows, so that the demo looks the same for as long as it can.
+N_REJECTED = 3
+# Long terms, so that the batches stay open and their work keeps waiting for review.
 _TERMS = {"days": 365, "approve_after_days": 30}
 
 
@@ -93,15 +94,15 @@ def _collect(
         **_TERMS,
     )
     crowd, rng = make_crowd(N_WORKERS), Random(study.name)
-    n_reviewed = batch.n_places - N_AWAITING_REVIEW - N_PLACES_LEFT
+    n_reviewed = batch.n_places + N_REJECTED - N_AWAITING_REVIEW - N_PLACES_LEFT
     work_on(batch, crowd, truths, n_assignments=n_reviewed, rng=rng)
     careless = [member.name for member in crowd if member.guess_rate]
     hasty = batch.assignments.filter(worker__key__in=careless).order_by("pk")
-    n_rejected = reject(
+    reject(
         batch,
-        batch.assignments.filter(pk__in=list(hasty.values_list("pk", flat=True)[:3])),
+        batch.assignments.filter(pk__in=list(hasty.values_list("pk", flat=True)[:N_REJECTED])),
         reason="These were answered faster than they can be read.",
         reviewer=owner,
     )
     approve(batch, batch.assignments.all(), reviewer=owner)
-    work_on(batch, crowd, truths, n_assignments=n_rejected + N_AWAITING_REVIEW, rng=rng)
+    work_on(batch, crowd, truths, n_assignments=N_AWAITING_REVIEW, rng=rng)

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, cast
+from itertools import chain
+from typing import Any
 
 import orjson
 from django.db import connection
@@ -46,32 +47,48 @@ class Contents:
         self._caller_named = self._pseudonyms and cache(self._pseudonyms.caller)
         self._workers: dict[int, tuple[str, str, str]] = {}
 
-    def chunks(self) -> Iterator[Chunk]:
+    def chunks(self, *, turns_as_json: bool = False) -> Iterator[Chunk]:
+        """With `turns_as_json`, a dialog none of whose turns is rated or changed has its `turns`
+        as an `orjson.Fragment`: parsing them only to write them back is a third of the work.
+        """
         for start in range(0, len(self._pks), CHUNK_DIALOGS):
             self._progress(start, len(self._pks), "Writing the dialogs…")
             pks = self._pks[start : start + CHUNK_DIALOGS]
-            dialogs = dict(self._dialogs(pks))
-            chunk = Chunk(
-                dialogs,
-                list(self._answers(pks)),
-                *(
-                    [e for part in parts for e in part.between(pks[0], pks[-1]) if e[0] in dialogs]
-                    for parts in (self.consensus, self.predictions)
-                ),
+            dialogs = self._dialogs(pks)
+            answers = list(self._answers(pks))
+            consensus, predictions = (
+                [e for part in parts for e in part.between(pks[0], pks[-1]) if e[0] in dialogs]
+                for parts in (self.consensus, self.predictions)
             )
+            said = chain(answers, consensus, predictions)
+            parsed = {pk for pk, turn, _ in said if turn is not None} if turns_as_json else dialogs
+            for pk, dialog in dialogs.items():
+                self._finish(dialog, parse_turns=pk in parsed)
+            chunk = Chunk(dialogs, answers, consensus, predictions)
             for name in self.counts:
                 self.counts[name] += len(getattr(chunk, name))
             yield chunk
 
-    def _dialogs(self, pks: list[int]) -> Iterator[tuple[int, dict[str, Any]]]:
-        for pk, data in Dialog.objects.filter(pk__in=pks).order_by("pk").documents():
-            dialog = cast(dict[str, Any], data)
-            if self._caller_named and (caller := dialog.get("caller")):
-                dialog["caller"] = self._caller_named(caller)
-                for part in (dialog, *dialog["turns"]):
-                    if "meta" in part:
-                        part["meta"] = replaced(part["meta"], caller, dialog["caller"])
-            yield pk, dialog
+    def _dialogs(self, pks: list[int]) -> dict[int, Any]:
+        dialogs = Dialog.objects.filter(pk__in=pks).order_by("pk")
+        return dict(dialogs.documents(parse_turns=False))
+
+    def _finish(self, dialog: dict[str, Any], *, parse_turns: bool) -> None:
+        """Hide the caller, and turn the text of the turns into what a writer takes."""
+        holders, text = [dialog], dialog["turns"]
+        caller = self._caller_named and dialog.get("caller")
+        # An id that is written with escapes cannot be found in the text.
+        may_name_caller = caller and '"meta"' in text and (caller in text or "\\" in text)
+        if parse_turns or may_name_caller:
+            dialog["turns"] = orjson.loads(text)
+            holders += dialog["turns"] if may_name_caller else ()
+        else:
+            dialog["turns"] = orjson.Fragment(text)
+        if caller and self._caller_named:
+            dialog["caller"] = self._caller_named(caller)
+            for holder in holders:
+                if "meta" in holder:
+                    holder["meta"] = replaced(holder["meta"], caller, dialog["caller"])
 
     def _answers(self, pks: list[int]) -> Iterator[Entry]:
         # With no filter on the study, the database cannot but start from the dialogs' index.

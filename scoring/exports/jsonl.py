@@ -13,7 +13,7 @@ _OPTIONS = orjson.OPT_APPEND_NEWLINE | orjson.OPT_NAIVE_UTC | orjson.OPT_UTC_Z
 def write(contents: Contents, folder: Path) -> None:
     questionnaires = {study.name: study.spec for study in contents.studies}
     with (folder / "corpus.jsonl").open("wb", buffering=2**20) as file:
-        for chunk in contents.chunks():
+        for chunk in contents.chunks(turns_as_json=True):
             for name in ("answers", "consensus", "predictions"):
                 for pk, turn, entry in getattr(chunk, name):
                     dialog = chunk.dialogs[pk]

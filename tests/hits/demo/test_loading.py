@@ -35,7 +35,7 @@ def test_the_demo_fills_every_page_once(owner, client, run_jobs, tmp_path):
     for batch in Batch.objects.filter(channel="link"):
         statuses = list(batch.assignments.values_list("status", flat=True))
         assert set(statuses) == {"approved", "rejected", "submitted"}
-        assert has_work(batch)
+        assert statuses.count("submitted") == 8 and has_work(batch)
 
     # Publishing needs the site's own server.
     assert Job.objects.filter(function="hits.publishing.publish_batch").delete()[0] == 1

@@ -181,3 +181,11 @@ def test_a_failed_export_leaves_the_earlier_file(corpus, tmp_path):
     with pytest.raises(InputError, match="Cannot write"):
         export_corpus(corpus, FORMATS["jsonl"], path / "below")
     assert [(file, file.read_text()) for file in tmp_path.iterdir()] == [(path, "earlier")]
+
+
+@pytest.mark.parametrize("caller", ["c41", 'Zoë "Z"'])
+def test_a_caller_is_hidden_in_the_metadata_of_unrated_turns(project, lines_of, caller):
+    turn = {"speaker": "user", "text": "hi", "meta": {"from": caller}}
+    corpus = import_dialogs(project, "c", [{"id": "a", "caller": caller, "turns": [turn]}]).corpus
+    (line,) = lines_of(corpus)
+    assert line["turns"][0]["meta"]["from"] == line["caller"] != caller
