@@ -3,7 +3,7 @@
 A place changes hands only by a conditional update, so no HIT gives out more than it has.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from datetime import timedelta
 
 from django.db import IntegrityError, transaction
@@ -11,10 +11,12 @@ from django.db.models import F
 from django.utils import timezone
 
 from annotation.models import Answer, Worker
+from hits import sql
 from hits.models import Assignment, Batch, Hit
 
 Status = Assignment.Status
-FIRST_PAGE, LATER_PAGES = 4, 200
+FIRST_PAGE, LATER_PAGES = 3, 200
+LAST_ID = 2**63 - 1
 
 
 def lease_next(batch: Batch, worker_id: int, *, after: int = 0) -> Assignment | None:
@@ -27,11 +29,11 @@ def lease_next(batch: Batch, worker_id: int, *, after: int = 0) -> Assignment | 
         return held
     if not batch.is_open:
         return None
-    for hit_id, item_ids in _unseen_hits(batch, worker_id, _items_of(pending), after):
+    for hit in _unseen_hits(batch, worker_id, _items_of(pending), after):
         try:
             with transaction.atomic():
-                if take_place(hit_id):
-                    return _assign(batch, hit_id, item_ids, worker_id, has_place=True)
+                if take_place(hit.pk):
+                    return _assign(batch, hit, worker_id, has_place=True)
         except IntegrityError:
             # The same worker's other request got there first; this place was rolled back.
             return held_lease(batch, worker_id)
@@ -62,12 +64,12 @@ def admit(hit: Hit, worker: Worker, *, remote_id: str) -> Assignment | None:
     others = [assignment for assignment in _pending(worker.pk) if assignment.hit_id != hit.pk]
     if not (_items_of(others) | _answered(worker.pk, hit.item_ids)).isdisjoint(hit.item_ids):
         return None
-    return _assign(hit.batch, hit.pk, hit.item_ids, worker.pk, remote_id=remote_id)
+    return _assign(hit.batch, hit, worker.pk, remote_id=remote_id)
 
 
 def take_place(hit_id: int) -> bool:
-    free = Hit.objects.filter(pk=hit_id, free_places__gt=0)
-    return bool(free.update(free_places=F("free_places") - 1))
+    take = "UPDATE hits_hit SET free_places = free_places - 1 WHERE id = %s AND free_places > 0"
+    return bool(sql.execute(take, [hit_id]))
 
 
 def free_place(hit_id: int) -> None:
@@ -91,29 +93,25 @@ def expire_leases(batch: Batch) -> int:
 
 
 def _assign(
-    batch: Batch,
-    hit_id: int,
-    item_ids: list[int],
-    worker_id: int,
-    *,
-    has_place: bool = False,
-    remote_id: str = "",
+    batch: Batch, hit: Hit, worker_id: int, *, has_place: bool = False, remote_id: str = ""
 ) -> Assignment:
-    return Assignment.objects.create(
+    now = timezone.now()
+    assignment = Assignment(
         batch=batch,
-        hit_id=hit_id,
+        hit_id=hit.pk,
         worker_id=worker_id,
-        item_ids=item_ids,
+        item_ids=hit.item_ids,
         has_place=has_place,
         remote_id=remote_id,
-        expires_at=timezone.now() + timedelta(seconds=batch.lease_seconds),
+        accepted_at=now,
+        expires_at=now + timedelta(seconds=batch.lease_seconds),
     )
+    return sql.insert(assignment)
 
 
 def _pending(worker_id: int) -> list[Assignment]:
     """A worker's attempts, in any batch, that may yet become answers."""
-    statuses = [Status.ACCEPTED, Status.SAVED]
-    return list(Assignment.objects.filter(worker_id=worker_id, status__in=statuses))
+    return sql.select(Assignment, "worker_id = %s AND status IN ('accepted', 'saved')", [worker_id])
 
 
 def _items_of(assignments: list[Assignment]) -> set[int]:
@@ -124,25 +122,22 @@ def _lease_among(pending: list[Assignment], batch: Batch) -> Assignment | None:
     return next((a for a in pending if a.batch_id == batch.pk and a.has_place), None)
 
 
-def _answered(worker_id: int, item_ids: Collection[int]) -> set[int]:
-    answers = Answer.objects.collected(worker_id, item_ids)
-    return set(answers.values_list("item_id", flat=True))
+def _answered(worker_id: int, item_ids: list[int]) -> set[int]:
+    where = f"source = '' AND worker_id = %s AND item_id IN ({sql.placeholders(item_ids)})"
+    return {a.item_id for a in sql.select(Answer, where, [worker_id, *item_ids], only="item")}
 
 
-def _unseen_hits(
-    batch: Batch, worker_id: int, in_hand: set[int], after: int
-) -> Iterator[tuple[int, list[int]]]:
+def _unseen_hits(batch: Batch, worker_id: int, in_hand: set[int], after: int) -> Iterator[Hit]:
     for page in _open_hits(batch, after):
-        seen = in_hand | _answered(worker_id, [i for _, item_ids in page for i in item_ids])
-        yield from ((pk, item_ids) for pk, item_ids in page if seen.isdisjoint(item_ids))
+        seen = in_hand | _answered(worker_id, [i for hit in page for i in hit.item_ids])
+        yield from (hit for hit in page if seen.isdisjoint(hit.item_ids))
 
 
-def _open_hits(batch: Batch, after: int) -> Iterator[list[tuple[int, list[int]]]]:
+def _open_hits(batch: Batch, after: int) -> Iterator[list[Hit]]:
     """Pages of HITs with a free place: those past `after`, then round to those before it."""
-    hits = Hit.objects.filter(batch_id=batch.pk, free_places__gt=0).order_by("pk")
+    where = "batch_id = %s AND free_places > 0 AND id > %s AND id <= %s ORDER BY id LIMIT %s"
     size = FIRST_PAGE
-    for is_second_round in (False, True):
-        cursor, stretch = (0, hits.filter(pk__lte=after)) if is_second_round else (after, hits)
-        while page := list(stretch.filter(pk__gt=cursor).values_list("pk", "item_ids")[:size]):
+    for cursor, end in ((after, LAST_ID), (0, after)):
+        while page := sql.select(Hit, where, [batch.pk, cursor, end, size], only="item_ids"):
             yield page
-            cursor, size = page[-1][0], LATER_PAGES
+            cursor, size = page[-1].pk, LATER_PAGES

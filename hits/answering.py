@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from annotation.models import Answer, Worker
 from dialjury.errors import InputError
+from hits import sql
 from hits.allocation import free_place, take_place
 from hits.models import Assignment, Batch
 
@@ -38,10 +39,9 @@ def save_reply(
     if assignment.worker.channel == Worker.SIMULATED and not assignment.batch.study.is_simulated:
         raise InputError("A simulated worker cannot answer in a real study.")
     with transaction.atomic():
-        row = Assignment.objects.filter(pk=assignment.pk)
-        assignment.status, assignment.has_place, assignment.replies = (
-            row.select_for_update().values_list("status", "has_place", "replies").get()
-        )
+        fresh = sql.by_id(Assignment, assignment.pk, only="status has_place replies", lock=True)
+        assignment.status, assignment.has_place = fresh.status, fresh.has_place
+        assignment.replies = fresh.replies
         replies = assignment.replies
         if assignment.status not in Assignment.UNFINISHED or position > len(replies):
             return False
@@ -58,10 +58,10 @@ def save_reply(
             {"values": values, "seconds": seconds, "saves": saves + 1}
         ]
         if not assignment.is_answered:
-            row.update(replies=replies)
+            sql.save(assignment, "replies")
         elif assignment.remote_id:
             assignment.status = Status.SAVED
-            row.update(replies=replies, status=Status.SAVED)
+            sql.save(assignment, "replies", "status")
         else:
             submit(assignment, at=now)
     return True
@@ -77,7 +77,8 @@ def submit(assignment: Assignment, *, at: datetime) -> None:
         assignment.has_place = assignment.has_place or take_place(assignment.hit_id)
         try:
             with transaction.atomic():
-                Answer.objects.bulk_create(_answers(assignment, at))
+                for answer in _answers(assignment, at):
+                    sql.insert(answer)
             assignment.has_answers = True
         except IntegrityError:
             # While this lease had lapsed, the worker answered some of its items in another.
@@ -87,13 +88,7 @@ def submit(assignment: Assignment, *, at: datetime) -> None:
         if assignment.has_place:
             assignment.batch.study.touch()
     assignment.status, assignment.submitted_at = Status.SUBMITTED, at
-    Assignment.objects.filter(pk=assignment.pk).update(
-        status=Status.SUBMITTED,
-        submitted_at=at,
-        has_place=assignment.has_place,
-        has_answers=assignment.has_answers,
-        replies=assignment.replies,
-    )
+    sql.save(assignment, "status", "submitted_at", "has_place", "has_answers", "replies")
 
 
 def _answers(assignment: Assignment, at: datetime) -> list[Answer]:

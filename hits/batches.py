@@ -14,6 +14,7 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
+from annotation.importing.rows import chunks, insert_rows, to_json
 from annotation.models import Study
 from dialjury.errors import InputError
 from hits.marketplaces import channel_of, terms_of
@@ -104,18 +105,16 @@ def create_batch(study: Study, *, key: str | None = None, seed: int = 0, **optio
     # Shuffled, so that a half-finished batch is a fair sample.
     item_ids = list(study.items.order_by("pk").values_list("pk", flat=True))
     Random(seed).shuffle(item_ids)
+    bundles = [(to_json(ids),) for ids in chunks(item_ids, batch.items_per_hit)]
     with transaction.atomic():
         Study.objects.select_for_update().only("pk").get(pk=study.pk)
         if key and (existing := study.batches.filter(key=key).first()):
             return existing
         batch.key = key or batch.key
         batch.save()
-        size, places = batch.items_per_hit, batch.raters
-        hits = (
-            Hit(batch=batch, item_ids=item_ids[i : i + size], places=places, free_places=places)
-            for i in range(0, len(item_ids), size)
+        insert_rows(
+            Hit, ["item_ids"], bundles, batch=batch, places=batch.raters, free_places=batch.raters
         )
-        Hit.objects.bulk_create(hits, batch_size=2000)
     return batch
 
 
@@ -149,13 +148,9 @@ def add_places(batch: Batch, hits: QuerySet[Hit], n_places: int) -> None:
     channel = channel_of(batch)
     sizes = hits.order_by().values_list("places", flat=True).distinct()
     growable = [size for size in sizes if channel.can_grow(size, to=size + n_places)]
-    clones = [
-        Hit(batch=batch, item_ids=item_ids, places=n_places, free_places=n_places)
-        for item_ids in hits.exclude(places__in=growable, is_gone=False).values_list(
-            "item_ids", flat=True
-        )
-    ]
+    stuck = hits.exclude(places__in=growable, is_gone=False).order_by("pk")
+    clones = [(to_json(ids),) for ids in stuck.values_list("item_ids", flat=True)]
     hits.filter(places__in=growable, is_gone=False).update(
         places=F("places") + n_places, free_places=F("free_places") + n_places
     )
-    Hit.objects.bulk_create(clones, batch_size=2000)
+    insert_rows(Hit, ["item_ids"], clones, batch=batch, places=n_places, free_places=n_places)

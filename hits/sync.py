@@ -5,7 +5,7 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
@@ -94,11 +94,9 @@ def _live_hits(batch: Batch) -> QuerySet[Hit]:
 def _hits_with_news(batch: Batch) -> QuerySet[Hit]:
     now = timezone.now()
     approved_by_now = now - timedelta(seconds=batch.auto_approval_seconds)
-    expected = batch.assignments.filter(
-        Q(status=Status.SAVED, expires_at__gt=now - LAG)
-        | Q(status=Status.SUBMITTED, submitted_at__lte=approved_by_now)
-    )
-    hits = Hit.objects.filter(pk__in=expected.values("hit_id"))
+    saved = batch.assignments.filter(status=Status.SAVED, expires_at__gt=now - LAG)
+    due = batch.assignments.filter(status=Status.SUBMITTED, submitted_at__lte=approved_by_now)
+    hits = Hit.objects.filter(pk__in=saved.values("hit_id").union(due.values("hit_id")))
     return hits.filter(is_gone=False).exclude(remote_id="")
 
 

@@ -5,16 +5,16 @@ to ride on, so these views need no CSRF token.
 """
 
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
-from django.shortcuts import get_object_or_404
 from django.urls import path
 from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods, require_safe
 
-from annotation.models import Item
+from annotation.models import Dialog, Item, Study, Worker
 from annotation.presenting import worker_view
 from annotation.questionnaires import InvalidAnswer, clean_answer
+from hits import sql
 from hits.allocation import lease_next
 from hits.answering import save_reply
 from hits.marketplaces import marketplace_of
@@ -39,8 +39,9 @@ def rate(request: HttpRequest, key: str, token: str, number: int) -> HttpRespons
             values = clean_answer(batch.study.questionnaire, request.POST)
         except InvalidAnswer as error:
             return _item_page(assignment, position, request=request, error=error)
-        saves = request.GET.get("saves", "0")
-        saves = int(saves) if saves.isdecimal() and len(saves) < 9 else -1
+        given = request.GET.get("saves", "0")
+        saves = int(given) if given.isdecimal() and len(given) < 9 else -1
+        assignment.worker = sql.by_id(Worker, assignment.worker_id)
         if not save_reply(assignment, position, values, saves=saves):
             stored = assignment.replies[position : position + 1]
             if stored and stored[0]["values"] != values:
@@ -65,17 +66,19 @@ def hand_back(request: HttpRequest, key: str, token: str) -> HttpResponse:
 
 
 def item_of(batch: Batch, item_id: int) -> Item:
-    item = Item.objects.select_related("dialog").only("turn", "dialog__turns").get(pk=item_id)
-    item.study = batch.study
+    item = sql.by_id(Item, item_id)
+    assert item.dialog_id, "Only a study with dialogs can be published."
+    item.study, item.dialog = batch.study, sql.by_id(Dialog, item.dialog_id, only="turns")
     return item
 
 
 def _assignment(key: str, token: str) -> Assignment:
-    assignments = Assignment.objects.select_related("batch__study", "worker")
-    assignment = get_object_or_404(assignments, pk=unsign("assignment", token))
-    if assignment.batch.key != key:
-        raise Http404
-    return assignment
+    for assignment in sql.select(Assignment, "id = %s", [int(unsign("assignment", token))]):
+        assignment.batch = sql.by_id(Batch, assignment.batch_id)
+        if assignment.batch.key == key:
+            assignment.batch.study = sql.by_id(Study, assignment.batch.study_id)
+            return assignment
+    raise Http404
 
 
 def _onward(assignment: Assignment, position: int, *, take_lease: bool = False) -> str:

@@ -1,0 +1,90 @@
+"""Plain SQL for the statements of the worker's cycle, where building a query with the ORM costs
+over ten times as much as running it. Columns and conversions still come from the models.
+
+A `where` is always a literal in our code; values go in as parameters.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any, TypeVar
+
+from django.db import DEFAULT_DB_ALIAS, connections
+from django.db.models import Model
+
+M = TypeVar("M", bound=Model)
+
+
+def select(
+    model: type[M], where: str, params: Sequence[Any], *, only: str = "", lock: bool = False
+) -> list[M]:
+    """Instances with every field loaded, or with `only` those named, between spaces."""
+    connection = connections[DEFAULT_DB_ALIAS]
+    sql, names, conversions = _reader(model, only)
+    suffix = " FOR UPDATE" if lock and connection.features.has_select_for_update else ""
+    with connection.cursor() as cursor:
+        cursor.execute(f"{sql} WHERE {where}{suffix}", params)
+        rows = [list(row) for row in cursor.fetchall()]
+    for row in rows:
+        for position, column, convert in conversions:
+            row[position] = convert(row[position], column, connection)
+    return [model.from_db(DEFAULT_DB_ALIAS, names, row) for row in rows]
+
+
+def by_id(model: type[M], pk: int, *, only: str = "", lock: bool = False) -> M:
+    """A row that is known to exist."""
+    (found,) = select(model, "id = %s", [pk], only=only, lock=lock)
+    return found
+
+
+def insert(instance: M) -> M:
+    fields = [field for field in _fields(type(instance)) if not field.primary_key]
+    columns, marks = ", ".join(f'"{field.column}"' for field in fields), placeholders(fields)
+    sql = f"INSERT INTO {instance._meta.db_table} ({columns}) VALUES ({marks}) RETURNING id"
+    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+        cursor.execute(sql, _values(instance, fields))
+        ((instance.pk,),) = cursor.fetchall()
+    instance._state.adding, instance._state.db = False, DEFAULT_DB_ALIAS
+    return instance
+
+
+def save(instance: Model, *names: str) -> None:
+    fields = [field for field in _fields(type(instance)) if field.name in names]
+    changes = ", ".join(f'"{field.column}" = %s' for field in fields)
+    sql = f"UPDATE {instance._meta.db_table} SET {changes} WHERE id = %s"
+    execute(sql, [*_values(instance, fields), instance.pk])
+
+
+def execute(sql: str, params: Sequence[Any]) -> int:
+    """Returns the number of rows changed."""
+    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+        cursor.execute(sql, params)
+        return cursor.rowcount
+
+
+def placeholders(values: Sequence[Any]) -> str:
+    return ", ".join(["%s"] * len(values))
+
+
+def _fields(model: type[Model]) -> Sequence[Any]:
+    return model._meta.concrete_fields
+
+
+def _values(instance: Model, fields: Sequence[Any]) -> list[Any]:
+    connection = connections[DEFAULT_DB_ALIAS]
+    return [f.get_db_prep_save(f.pre_save(instance, True), connection) for f in fields]
+
+
+@cache
+def _reader(
+    model: type[Model], only: str
+) -> tuple[str, list[str], list[tuple[int, Any, Callable[..., Any]]]]:
+    connection, table = connections[DEFAULT_DB_ALIAS], model._meta.db_table
+    fields = [f for f in _fields(model) if not only or f.primary_key or f.name in only.split()]
+    conversions = [
+        (position, column, convert)
+        for position, column in enumerate(field.get_col(table) for field in fields)
+        for convert in connection.ops.get_db_converters(column)
+        + column.get_db_converters(connection)
+    ]
+    columns = ", ".join(f'"{field.column}"' for field in fields)
+    return f"SELECT {columns} FROM {table}", [field.attname for field in fields], conversions
