@@ -38,7 +38,7 @@ def save_reply(
     """
     if assignment.worker.channel == Worker.SIMULATED and not assignment.batch.study.is_simulated:
         raise InputError("A simulated worker cannot answer in a real study.")
-    with transaction.atomic():
+    with transaction.atomic(savepoint=False):
         fresh = sql.by_id(Assignment, assignment.pk, only="status has_place replies", lock=True)
         assignment.status, assignment.has_place = fresh.status, fresh.has_place
         assignment.replies = fresh.replies

@@ -5,10 +5,11 @@ A `where` is always a literal in our code; values go in as parameters.
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from typing import Any, TypeVar
 
-from django.db import DEFAULT_DB_ALIAS, connections
+from django.db import DEFAULT_DB_ALIAS, connections, transaction
 from django.db.models import Model
 
 M = TypeVar("M", bound=Model)
@@ -59,6 +60,14 @@ def execute(sql: str, params: Sequence[Any]) -> int:
     with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
         cursor.execute(sql, params)
         return cursor.rowcount
+
+
+def one_commit() -> AbstractContextManager[None]:
+    """Join several transactions on SQLite, where each commit waits for the disk while it holds
+    the only write lock. With row locks, joining them would gain little and could deadlock.
+    """
+    is_sqlite = connections[DEFAULT_DB_ALIAS].vendor == "sqlite"
+    return transaction.atomic() if is_sqlite else nullcontext()
 
 
 def placeholders(values: Sequence[Any]) -> str:

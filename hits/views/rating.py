@@ -34,19 +34,21 @@ def rate(request: HttpRequest, key: str, token: str, number: int) -> HttpRespons
         return HttpResponseRedirect(_onward(assignment, len(assignment.replies) - 1))
     if request.method != "POST":
         return _item_page(assignment, position, is_stale="stale" in request.GET)
-    if assignment.status in Assignment.UNFINISHED:
-        try:
-            values = clean_answer(batch.study.questionnaire, request.POST)
-        except InvalidAnswer as error:
-            return _item_page(assignment, position, request=request, error=error)
-        given = request.GET.get("saves", "0")
-        saves = int(given) if given.isdecimal() and len(given) < 9 else -1
-        assignment.worker = sql.by_id(Worker, assignment.worker_id)
-        if not save_reply(assignment, position, values, saves=saves):
-            stored = assignment.replies[position : position + 1]
-            if stored and stored[0]["values"] != values:
-                return _see_other(assignment_path(batch, assignment, position) + "?stale")
-    return _see_other(_onward(assignment, position, take_lease=True))
+    if assignment.status not in Assignment.UNFINISHED:
+        return _see_other(_onward(assignment, position, take_lease=True))
+    try:
+        values = clean_answer(batch.study.questionnaire, request.POST)
+    except InvalidAnswer as error:
+        return _item_page(assignment, position, request=request, error=error)
+    given = request.GET.get("saves", "0")
+    saves = int(given) if given.isdecimal() and len(given) < 9 else -1
+    assignment.worker = sql.by_id(Worker, assignment.worker_id)
+    with sql.one_commit():
+        is_saved = save_reply(assignment, position, values, saves=saves)
+        stored = assignment.replies[position : position + 1]
+        if not is_saved and stored and stored[0]["values"] != values:
+            return _see_other(assignment_path(batch, assignment, position) + "?stale")
+        return _see_other(_onward(assignment, position, take_lease=True))
 
 
 @require_safe
