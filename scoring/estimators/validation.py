@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -78,9 +79,9 @@ def fit(
 ) -> Estimator:
     """A copy of the estimator, fitted to the rated examples, or to those of them in `among`."""
     among = np.ones(len(data.y), dtype=bool) if among is None else among
-    rows = np.flatnonzero(among & data.is_rated)
+    rows = np.flatnonzero(among & data.is_rated).tolist()
     offered: dict[str, Any] = {name: values[rows] for name, values in data.aids.items()}
-    unrated = [data.examples[row] for row in np.flatnonzero(among & ~data.is_rated)]
+    unrated = list(compress(data.examples, among & ~data.is_rated))
     offered |= {"groups": data.groups[rows], "unrated": unrated, "progress": progress}
     wanted = {name: aid for name, aid in offered.items() if has_fit_parameter(estimator, name)}
     y = data.y[rows].astype(int) if data.target.classes else data.y[rows]
@@ -96,7 +97,7 @@ def out_of_fold(
     for done, number in enumerate(numbers):
         step = part_of(progress, done / len(numbers), (done + 1) / len(numbers))
         fitted = fit(estimator, data, folds != number, progress=step)
-        held_out = [data.examples[row] for row in np.flatnonzero(folds == number)]
+        held_out = list(compress(data.examples, folds == number))
         parts.append(fitted.predict_columns(held_out))
         step(1)
     back = np.argsort(np.argsort(folds, kind="stable"))

@@ -15,7 +15,7 @@ class ZScores(TransformerMixin, BaseEstimator):
     """Drops columns that are never logged or never vary. A gap in another counts as its mean."""
 
     def fit(self, X: Floats, y: object = None) -> Self:
-        self.is_logged_ = ~np.isnan(X).all(axis=0)
+        self.is_logged_ = ~np.asarray(np.isnan(X).all(axis=0))
         logged = X[:, self.is_logged_]
         self.is_used_ = self.is_logged_.copy()
         # Rounding gives a constant column a tiny deviation, which z-scores would blow up.
@@ -44,7 +44,7 @@ def explain_weights(
         explanation.bars("Weights", [used[i].title for i in order], weights[order], note),
         explanation.table(
             "Features",
-            ["Feature", "Group", "Weight", "Mean", "Standard deviation"],
+            ["Feature", "Group", "Weight", "Mean", "SD"],
             (
                 (used[i].title, used[i].group, weights[i], scaler.mean_[i], scaler.deviation_[i])
                 for i in order

@@ -1,6 +1,10 @@
 """Cue phrases in a turn's text. They are English; a question mark counts in any language."""
 
 import re
+from functools import lru_cache
+
+# Prompts and short replies recur all through a corpus.
+_remembered = lru_cache(maxsize=4096)
 
 _WORD = re.compile(r"\w+(?:['’]\w+)*")
 _QUESTION_MARK = re.compile("[?？؟]")
@@ -24,10 +28,12 @@ def words(text: str) -> list[str]:
     return _WORD.findall(text.lower())
 
 
+@_remembered
 def is_user_question(text: str) -> bool:
     return bool(_QUESTION_MARK.search(text) or _QUESTION_WORDS.search(text.lower().lstrip()))
 
 
+@_remembered
 def is_system_question(text: str) -> bool:
     """Prompts are usually punctuated, and then "the place which serves…." asks nothing."""
     if _QUESTION_MARK.search(text):
@@ -37,13 +43,16 @@ def is_system_question(text: str) -> bool:
     )
 
 
+@_remembered
 def asks_for_help(text: str) -> bool:
     return bool(_HELP.search(text.lower()))
 
 
+@_remembered
 def corrects(text: str) -> bool:
     return bool(_CORRECTION.search(text.lower().lstrip()))
 
 
+@_remembered
 def signals_non_understanding(text: str) -> bool:
     return bool(_NOT_UNDERSTOOD.search(text.lower()))

@@ -70,7 +70,7 @@ def _learn(
     run.n_folds, run.is_by_caller = int(folds.max()) + 1, data.is_by_caller
     run.metrics = validation.measure(data, held_out)
     run.baseline = validation.measure_baseline(data, folds)
-    run.sections = [*fitted.explain(), _mistakes(data, held_out)]
+    run.sections = [_mistakes(data, held_out), *fitted.explain()]
     run.file = default_storage.save(
         f"models/{uuid.uuid4().hex}.skops", ContentFile(dump_model(fitted))
     )

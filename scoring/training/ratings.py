@@ -81,14 +81,16 @@ def _scale(
 
 
 def _consensus(study: Study, measure: Measure, target: Target) -> dict[Place, Rating]:
-    table = consensus_of(study, [measure.name])[measure.name]
+    # A mean keeps more of what the raters said than a median. Classes go by vote, also where an
+    # import took their numbers for a scale, and a tied vote decides nothing.
+    by_vote = measure.scale == "nominal" or bool(target.classes and not target.classify)
+    method = "majority" if by_vote and measure.scale != "nominal" else "auto"
+    table = consensus_of(study, [measure.name], method=method)[measure.name]
     columns = ("dialog", "turn", "label", "mean", "confidence", "is_tie")
     by_place = {}
     for dialog_id, turn, label, mean, confidence, is_tie in zip(
         *(table[name].tolist() for name in columns), strict=True
     ):
-        # A mean keeps more of what the raters said than a median. A tied vote decides nothing.
-        by_vote = measure.scale == "nominal" or (target.classes and not target.classify)
         if dialog_id is None or (by_vote and is_tie):
             continue
         if (value := target.encode(label if by_vote else mean)) is None:
