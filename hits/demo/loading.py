@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from decimal import Decimal
 from itertools import count
 from random import Random
+from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from scoring.training import start_training
 
 from annotation.importing import import_dialogs
 from annotation.models import Corpus, Study
@@ -23,6 +23,7 @@ from hits.marketplaces import uses_sandbox
 from hits.models import Batch
 from hits.publishing import start_publishing
 from hits.review import approve, reject
+from scoring.training import start_training
 
 CORPUS = "busline"
 N_DIALOGS = 600
@@ -31,7 +32,7 @@ N_AWAITING_REVIEW = 8
 N_PLACES_LEFT = 6
 N_REJECTED = 3
 # Long terms, so that the batches stay open and their work keeps waiting for review.
-_TERMS = {"days": 365, "approve_after_days": 30}
+_TERMS: dict[str, Any] = {"days": 365, "approve_after_days": 30}
 
 
 @transaction.atomic

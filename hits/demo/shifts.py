@@ -24,7 +24,8 @@ def work_on(
     study = batch.study
     if not study.is_simulated:
         raise InputError(f"“{study}” is a real study, so the simulated crowd cannot answer it.")
-    items = {pk: place for pk, *place in study.items.values_list("pk", "dialog__key", "turn")}
+    rows = study.items.values_list("pk", "dialog__key", "turn")
+    items = {pk: (dialog, turn) for pk, dialog, turn in rows}
     workers = {
         member: Worker.objects.get_or_create(
             project=study.project, channel=Worker.SIMULATED, key=member.name
