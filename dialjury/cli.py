@@ -14,7 +14,10 @@ def main() -> None:
     if sys.argv[1:] in ([], ["-h"], ["--help"]):
         print(overview())
     else:
-        execute_from_command_line(["dialjury", *sys.argv[1:]])
+        try:
+            execute_from_command_line(["dialjury", *sys.argv[1:]])
+        except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def overview() -> str:
