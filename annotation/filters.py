@@ -53,25 +53,30 @@ def _says(term: str) -> RawSQL:
         sql = f"EXISTS (SELECT 1 FROM jsonb_array_elements(turns) turn WHERE {test})"
         return RawSQL(sql, [like, like], BooleanField())
 
-    # SQLite's LIKE knows only ASCII's cases. Its GLOB is slower, but takes sets of any letters.
     # A rough look at the stored JSON comes first, and spares parsing most dialogs.
     in_json = json.dumps(term, ensure_ascii=False)[1:-1]
     if term.isascii():
         operator, exact = "LIKE %s ESCAPE '\\'", like
-        rough, hint = f"turns {operator}", f"%{connection.ops.prep_for_like_query(in_json)}%"
+        hints = [f"%{connection.ops.prep_for_like_query(in_json)}%"]
     else:
-        operator, exact = "GLOB %s", _glob(term)
-        rough, hint = "(turns GLOB %s OR turns GLOB '*\\u*')", _glob(in_json)  # Or \u escapes.
+        # SQLite's LIKE knows only ASCII's cases, while GLOB takes sets of any letters. A set
+        # straight after the * is slow, so each case of the first letter gets its own pattern.
+        operator, exact = "GLOB %s", f"*{_glob(term)}*"
+        firsts = _cases(in_json[0]) if in_json[0].isalpha() else [_glob(in_json[0])]
+        hints = [f"*{first}{_glob(in_json[1:])}*" for first in firsts]
+        hints.append("*\\u*")  # JSON may also spell letters as escapes.
+    rough = " OR ".join([f"turns {operator}"] * len(hints))
     fields = ("text", "transcript")
     test = " OR ".join(f"json_extract(turn.value, '$.{field}') {operator}" for field in fields)
-    sql = f"{rough} AND EXISTS (SELECT 1 FROM json_each(turns) turn WHERE {test})"
-    return RawSQL(sql, [hint, exact, exact], BooleanField())
+    sql = f"({rough}) AND EXISTS (SELECT 1 FROM json_each(turns) turn WHERE {test})"
+    return RawSQL(sql, [*hints, exact, exact], BooleanField())
 
 
-def _glob(term: str) -> str:
-    parts = []
-    for character in term:
-        cases = {character, character.lower(), character.upper(), character.casefold()}
-        letters = "".join(case for case in cases if len(case) == 1).replace("σ", "σς")
-        parts.append(f"[{letters}]" if len(letters) > 1 or letters in "*?[" else letters)
-    return f"*{''.join(parts)}*"
+def _glob(text: str) -> str:
+    sets = map(_cases, text)
+    return "".join(f"[{cases}]" if len(cases) > 1 or cases in "*?[" else cases for cases in sets)
+
+
+def _cases(character: str) -> str:
+    cases = {character, character.lower(), character.upper(), character.casefold()}
+    return "".join(case for case in cases if len(case) == 1).replace("σ", "σς")

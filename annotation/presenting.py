@@ -21,6 +21,7 @@ from annotation.questionnaires import Question, Questionnaire
 from annotation.questionnaires.answers import replies_in
 from annotation.questionnaires.spec import MAX_TEXT_LENGTH
 from annotation.snippets import snippet_at
+from dialjury.errors import InputError
 
 if TYPE_CHECKING:
     from annotation.models import Item
@@ -43,6 +44,8 @@ def worker_view(
     It reads `item.study` and `item.dialog`. `form` fills in replies, as posted or as stored, and
     `errors` are those of an InvalidAnswer.
     """
+    if item.dialog is None:
+        raise InputError("This item came without its dialog, so there is nothing to show.")
     questionnaire = item.study.questionnaire
     language = get_language()
     if form or errors:

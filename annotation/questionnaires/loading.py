@@ -19,7 +19,7 @@ class _Loader(yaml.SafeLoader):
     """Keeps the label No as text, where YAML makes it False. Flags still read it as false."""
 
 
-_Loader.add_constructor("tag:yaml.org,2002:bool", _Loader.construct_yaml_str)
+_Loader.add_constructor("tag:yaml.org,2002:bool", lambda loader, node: node.value)
 
 
 def from_spec(spec: Mapping[str, Any]) -> Questionnaire:
