@@ -49,7 +49,7 @@ def _says(term: str) -> RawSQL:
     """Whether a turn's text or transcript has the term, in any case. Other fields never match."""
     like = f"%{connection.ops.prep_for_like_query(term)}%"
     if connection.vendor == "postgresql":
-        test = "turn->>'text' ILIKE %s OR turn->>'transcript' ILIKE %s"
+        test = "turn.value->>'text' ILIKE %s OR turn.value->>'transcript' ILIKE %s"
         sql = f"EXISTS (SELECT 1 FROM jsonb_array_elements(turns) turn WHERE {test})"
         return RawSQL(sql, [like, like], BooleanField())
 
