@@ -114,7 +114,7 @@ class ExtendForm(forms.Form):
         label="Raters per item", min_value=1, max_value=MAX_RATERS, required=False
     )
     days = forms.IntegerField(
-        label="Keep open for (days from now)", min_value=1, max_value=365, required=False
+        label="Days open from now", min_value=1, max_value=365, required=False
     )
 
 

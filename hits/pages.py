@@ -7,11 +7,10 @@ from django.http import HttpResponse
 from django.template.loader import render_to_string
 
 from dialjury.policy import policy
+from hits.channels.mturk import LOOPBACK
 from hits.marketplaces import marketplace_of
 from hits.models import Assignment, Batch
 from hits.tokens import sign
-
-LOOPBACK = ("127.0.0.1", "localhost")
 
 
 def worker_page(
@@ -28,7 +27,7 @@ def worker_page(
         "Cache-Control": "no-store",
     }
     response = HttpResponse(html, status=status, headers=headers)
-    response.xframe_options_exempt = True  # type: ignore[attr-defined]
+    response.xframe_options_exempt = True
     return response
 
 

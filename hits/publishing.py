@@ -6,6 +6,7 @@ Each HIT records what the marketplace is known to hold, so the job resumes where
 from datetime import datetime, timedelta
 from typing import Any
 
+from django.db import transaction
 from django.db.models import Count, F, Q, QuerySet
 from django.urls import reverse
 from django.utils import timezone
@@ -18,6 +19,7 @@ from hits.marketplaces import marketplace_of, terms_of
 from hits.models import Batch, Hit
 
 CHUNK = 20
+REMOTE_FIELDS = ["remote_id", "remote_places", "remote_expires_at", "synced_at", "is_gone"]
 RETRY_AFTER = timedelta(minutes=1)
 
 
@@ -73,13 +75,19 @@ def _publish(batch: Batch, marketplace: Marketplace, progress: Progress) -> None
             return
         cursor = hits[-1].pk if hits else 0
         Hit.objects.filter(pk__in=[hit.pk for hit in hits]).update(is_sent=True)
-        for hit in hits:
-            progress(done, max(total, done), "Sending HITs to the marketplace")
-            try:
-                _send(batch, hit, marketplace)
-            except HitGone:
-                Hit.objects.filter(pk=hit.pk).update(is_gone=True)
-            done += 1
+        try:
+            for hit in hits:
+                progress(done, max(total, done), "Sending HITs to the marketplace")
+                try:
+                    _send(batch, hit, marketplace)
+                except HitGone:
+                    hit.is_gone = True
+                done += 1
+        finally:
+            # One commit for the chunk. If the process is killed first, `is_sent` finds its HITs.
+            with transaction.atomic():
+                for hit in hits:
+                    hit.save(update_fields=REMOTE_FIELDS)
 
 
 def _send(batch: Batch, hit: Hit, marketplace: Marketplace) -> None:
@@ -96,7 +104,6 @@ def _send(batch: Batch, hit: Hit, marketplace: Marketplace) -> None:
     hit.remote_expires_at = batch.expires_at
     if hit.remote_id and not hit.synced_at:
         hit.synced_at = timezone.now()
-    hit.save(update_fields=["remote_id", "remote_places", "remote_expires_at", "synced_at"])
 
 
 def _expiry(batch: Batch) -> datetime:

@@ -125,7 +125,7 @@ def _owe_rewards(batch: Batch, assignments: list[Assignment]) -> None:
 
 
 def _mark_answers(batch: Batch, assignments: Iterable[Assignment], **marks: object) -> None:
-    item_ids = defaultdict(list)
+    item_ids: dict[int, list[int]] = defaultdict(list)
     for assignment in assignments:
         if assignment.has_answers:
             item_ids[assignment.worker_id] += assignment.item_ids

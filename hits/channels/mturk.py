@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from decimal import ROUND_UP, Decimal
 from functools import cached_property
 from typing import Any
+from urllib.parse import urlsplit
 from xml.sax.saxutils import escape
 
 from dialjury.errors import InputError
@@ -22,6 +23,7 @@ from hits.channels.base import (
     Unavailable,
 )
 
+LOOPBACK = ("127.0.0.1", "localhost")
 CENT = Decimal("0.01")
 LARGE_HIT = 10  # From this many places on the fee doubles, and a smaller HIT cannot grow to it.
 MIN_LIFETIME_SECONDS = 30
@@ -187,7 +189,9 @@ class MTurk:
             retries={"mode": "standard", "total_max_attempts": 5},
             connect_timeout=5,
             read_timeout=30,
-            defaults_mode="legacy",
+            proxies={} if urlsplit(self.endpoint_url).hostname in LOOPBACK else None,
+            # Left to the environment, this can make boto3 ask the cloud's metadata service.
+            defaults_mode="legacy",  # type: ignore[arg-type]
         )
         return Session(self.access_key, self.secret_key, region_name="us-east-1").client(
             "mturk", endpoint_url=self.endpoint_url, config=config

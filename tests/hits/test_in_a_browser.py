@@ -32,7 +32,7 @@ def test_a_hit_is_done_in_a_cross_origin_frame_and_a_link_without_scripts(site, 
         page.frame("question").wait_for_load_state()
         page.keyboard.type("45437")
         page.keyboard.press("Enter")
-    page.wait_for_function("document.querySelector('iframe')?.contentDocument !== null")
+    page.get_by_text("when the requester approves it").wait_for()
     assert not page.context.cookies()
 
     plain = page.context.browser.new_context(java_script_enabled=False).new_page()
