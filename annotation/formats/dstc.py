@@ -95,7 +95,7 @@ def _user_turn(heard: Json, *, barge_in: bool | None) -> Json:
         text=best.get("text", ""),
         start=heard.get("start-time"),
         end=heard.get("end-time"),
-        confidence=math.exp(min(best["score"], 0)) if "score" in best else None,
+        confidence=math.exp(min(float(best["score"]), 0)) if "score" in best else None,
         nbest=nbest,
         acts=parse.get("acts"),
         acts_confidence=parse.get("score"),
