@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from hits.demo.generator import generate
 
-N_RATED = 8
+N_RATED = 12
 expect.set_options(timeout=60_000)
 
 
@@ -83,7 +83,7 @@ def approve(page):
 def train(page, target):
     open_corpus(page, "Train")
     click(page, f"Train {target}")
-    page.wait_for_url("**/models/*/", timeout=120_000)
+    page.wait_for_url("**/models/*/", timeout=60_000)
 
 
 def export(page, format_name):
@@ -112,13 +112,13 @@ def test_from_upload_to_export(site, browser, page, tmp_path):
     n_answers = 0
     for questionnaire, n_dialogs, choose in [
         ("satisfaction", N_RATED, lambda text: len(text) % 5),
-        ("miscommunication", 2, lambda text: len(text) % 2),
+        ("miscommunication", 3, lambda text: len(text) % 2),
     ]:
         marketplace_url = publish(page, questionnaire, n_dialogs=n_dialogs)
         n_answers += sum(work(browser, marketplace_url, choose) for _ in range(2))
         approve(page)
         click(page, "See the results", "link")
-        expect(page.get_by_role("row", name="Krippendorff").first).to_contain_text("1.00")
+        expect(page.locator(".headline").first).to_contain_text("1.00")
         train(page, questionnaire)
 
     exported = [json.loads(line) for line in export(page, "jsonl").splitlines()]
