@@ -1,7 +1,7 @@
 """What a model can learn."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from annotation.formats.dialog import DialogData
@@ -18,16 +18,30 @@ class Target:
     A target with `classes` is learned as their positions 0, 1, …; of two, the second is "yes".
     Without `classes` it is a number on its source's scale. `turns` lists the turns of a dialog
     that get a prediction, and is None for a dialog target. `classify` gives the class of a
-    rating, for a target whose classes are cut from a scale or go by other names. A label
-    in `undecided` is left out; any other that does not fit is an error.
+    rating, for a target whose classes go by other names. A label
+    in `undecided` is left out; any other that does not fit is an error. The three classes of an
+    `is_cut` target lie below, at and above the middle of its source's scale: read its ratings
+    `as_score`, and cut them with `scales.Scale`.
     """
 
     name: str
     title: str
     classes: tuple[str, ...] = ()
     turns: Callable[[DialogData], Sequence[int]] | None = None
-    classify: Callable[[Any], int | None] | None = None
+    classify: Callable[[Any], float | None] | None = None
     undecided: tuple[str, ...] = ("", "n/a", "na", "nan", "unknown", "cannot tell")
+    is_cut: bool = False
+
+    @property
+    def as_score(self) -> "Target":
+        """The ratings that the classes are cut from. The classes' own names count -1, 0 and 1."""
+        return replace(self, classes=(), is_cut=False, classify=self._score_of)
+
+    def _score_of(self, value: Any) -> float | None:
+        word = str(value).strip().lower()
+        if word in self.classes:
+            return self.classes.index(word) - 1
+        return _YES_OR_NO.get(word, Target(self.name, self.title).encode(value))
 
     @property
     def unit(self) -> str:
@@ -75,11 +89,23 @@ def _snippet_turns(dialog: DialogData) -> list[int]:
     return judged_turns(dialog["turns"])
 
 
+def _user_turns(dialog: DialogData) -> list[int]:
+    return [number for number, turn in enumerate(dialog["turns"]) if turn["speaker"] == "user"]
+
+
 TARGETS = {
     target.name: target
     for target in (
         Target("satisfaction", "Satisfaction"),
         Target("task_success", "Task success", ("failure", "success")),
+        # The user's mood as of this turn: its models look at nothing after it.
+        Target(
+            "turn_satisfaction",
+            "Turn satisfaction",
+            ("dissatisfied", "neutral", "satisfied"),
+            _user_turns,
+            is_cut=True,
+        ),
         Target(
             "miscommunication",
             "Miscommunication",
