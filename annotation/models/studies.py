@@ -71,6 +71,9 @@ class Item(models.Model):
     key = models.CharField(max_length=220)  # `DIALOG`, `DIALOG#TURN`, or an imported file's id.
     position = models.PositiveIntegerField(default=0)  # In the study's seeded random order.
     imported_by = models.ForeignKey(Import, models.CASCADE, null=True, related_name="items")
+    # Both are shaped like an answer's values, and may cover only some of the questions.
+    gold = models.JSONField(null=True)  # What workers are tested against.
+    decision = models.JSONField(null=True)  # An adjudication, which overrides the consensus.
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "key"], name="item_key_in_study")]
