@@ -159,6 +159,8 @@ class Migration(migrations.Migration):
                 ("turn", models.PositiveIntegerField(null=True)),
                 ("key", models.CharField(max_length=220)),
                 ("position", models.PositiveIntegerField(default=0)),
+                ("gold", models.JSONField(null=True)),
+                ("decision", models.JSONField(null=True)),
                 (
                     "dialog",
                     models.ForeignKey(
