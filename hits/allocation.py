@@ -13,6 +13,7 @@ from django.utils import timezone
 from annotation.models import Answer, Worker
 from hits import sql
 from hits.models import Assignment, Batch, Hit
+from hits.quality.hooks import items_for
 
 Status = Assignment.Status
 FIRST_PAGE, LATER_PAGES = 3, 200
@@ -100,7 +101,7 @@ def _assign(
         batch=batch,
         hit_id=hit.pk,
         worker_id=worker_id,
-        item_ids=hit.item_ids,
+        item_ids=items_for(batch, worker_id, hit.item_ids),
         has_place=has_place,
         remote_id=remote_id,
         accepted_at=now,

@@ -49,12 +49,13 @@ def plan_batch(
     days: int = 30,
     approve_after_days: int = 3,
     qualifications: Mapping[str, Any] | None = None,
+    quality: Mapping[str, Any] | None = None,
     created_by: User | None = None,
 ) -> Batch:
     """A checked batch that is not saved, for `cost_of` to price."""
     if study.corpus_id is None:
         raise InputError(f"The study “{study.name}” has answers but no dialogs to show.")
-    n_items = study.items.count()
+    n_items = study.items.filter(gold__isnull=True).count()
     if not n_items:
         raise InputError(f"The study “{study.name}” has no items to rate.")
     items_per_hit = min(items_per_hit, n_items)
@@ -69,6 +70,7 @@ def plan_batch(
         description=description or "Read conversations with a computer system and judge them.",
         keywords=keywords,
         qualifications=dict(qualifications or {}),
+        quality=dict(quality or {}),
         reward=reward,
         currency=settings.CURRENCY if is_link else "USD",
         lease_seconds=minutes * 60,
@@ -103,7 +105,9 @@ def create_batch(study: Study, *, key: str | None = None, seed: int = 0, **optio
     """
     batch = plan_batch(study, **options)
     # Shuffled, so that a half-finished batch is a fair sample.
-    item_ids = list(study.items.order_by("pk").values_list("pk", flat=True))
+    item_ids = list(
+        study.items.filter(gold__isnull=True).order_by("pk").values_list("pk", flat=True)
+    )
     Random(seed).shuffle(item_ids)
     bundles = [(to_json(ids),) for ids in chunks(item_ids, batch.items_per_hit)]
     with transaction.atomic():

@@ -8,6 +8,7 @@ from django import forms
 from django.conf import settings
 
 from hits.models import Batch
+from hits.quality.forms import QualityFields
 
 MAX_RATERS = 100
 
@@ -29,7 +30,7 @@ class CodesField(forms.CharField):
         return codes
 
 
-class BatchForm(forms.Form):
+class BatchForm(QualityFields):
     """A field left empty takes its initial value, or what suits the study."""
 
     QUALIFICATIONS = ("min_approval_percent", "min_approved", "countries", "required", "excluded")
@@ -104,7 +105,8 @@ class BatchForm(forms.Form):
 
     def options(self) -> dict[str, Any]:
         """The arguments of `plan_batch` and `create_batch`."""
-        chosen = dict(self.cleaned_data)
+        chosen = {k: v for k, v in self.cleaned_data.items() if k not in QualityFields.base_fields}
+        chosen["quality"] = self.quality_options()
         qualifications = {name: chosen.pop(name) for name in self.QUALIFICATIONS}
         return chosen | {"qualifications": {k: v for k, v in qualifications.items() if v}}
 

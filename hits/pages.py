@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 from django.http import HttpResponse
 from django.template.loader import render_to_string
+from django.utils.crypto import salted_hmac
 
 from dialjury.policy import policy
 from hits.channels.mturk import LOOPBACK
@@ -29,6 +30,18 @@ def worker_page(
     response = HttpResponse(html, status=status, headers=headers)
     response.xframe_options_exempt = True
     return response
+
+
+def hand_back_page(assignment: Assignment, token: str) -> HttpResponse:
+    marketplace = marketplace_of(assignment.batch)
+    assert marketplace, "Only a marketplace's work is handed back."
+    context = {
+        "assignment": assignment,
+        "submit_url": marketplace.submit_url,
+        # A marketplace refuses a form with nothing but the assignment's id.
+        "receipt": salted_hmac("hits.receipt", token).hexdigest()[:12].upper(),
+    }
+    return worker_page(assignment.batch, "work/hand_back.html", context)
 
 
 def assignment_path(batch: Batch, assignment: Assignment, position: int | None = None) -> str:

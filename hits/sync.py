@@ -17,6 +17,7 @@ from hits.channels.base import ChannelError, HitGone, Marketplace, Submission, U
 from hits.marketplaces import marketplace_of
 from hits.models import Assignment, Batch, Hit
 from hits.publishing import start_publishing
+from hits.quality.hooks import review_round
 from hits.review import approve, approve_overdue, confirm_decision
 
 Status = Assignment.Status
@@ -33,6 +34,7 @@ def sync_all() -> None:
     now = timezone.now()
     for batch in Batch.objects.select_related("study__project"):
         expire_leases(batch)
+        review_round(batch)
         if batch.is_link:
             approve_overdue(batch)
             continue

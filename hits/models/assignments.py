@@ -56,6 +56,11 @@ class Assignment(models.Model):
     )
     feedback = models.TextField(blank=True)
 
+    comment = models.TextField(blank=True, help_text="The worker's own.")
+    quality = models.JSONField(default=dict, blank=True)
+    doubt = models.FloatField(null=True, blank=True, help_text="Orders the review queue.")
+    problem = models.TextField(blank=True, help_text="Why its payment needs a person.")
+
     class Meta:
         indexes = [
             models.Index(fields=["batch", "status", "submitted_at"], name="assignment_queue"),

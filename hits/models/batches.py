@@ -31,6 +31,7 @@ class Batch(models.Model):
     description = models.TextField()
     keywords = models.CharField(max_length=1000, blank=True)
     qualifications = models.JSONField(default=dict, blank=True)
+    quality = models.JSONField(default=dict, blank=True)
     reward = models.DecimalField(max_digits=8, decimal_places=2, default=Decimal(0))
     currency = models.CharField(max_length=3, default="USD")
     lease_seconds = models.PositiveIntegerField()

@@ -18,6 +18,7 @@ from hits.allocation import admit, has_work, held_lease, lease_next, release
 from hits.answering import worker_named
 from hits.models import Assignment, Batch, Hit
 from hits.pages import assignment_path, hand_back_path, personal_path, worker_page
+from hits.quality.hooks import gate
 from hits.tokens import sign, unsign
 from hits.views.rating import item_of
 
@@ -97,7 +98,10 @@ def marketplace_hit(request: HttpRequest, key: str, pk: int) -> HttpResponse:
         return worker_page(batch, "work/preview.html", {"view": view, "n_items": len(hit.item_ids)})
     if not (MARKETPLACE_ID.fullmatch(remote_id) and MARKETPLACE_ID.fullmatch(name)):
         return worker_page(batch, "work/turned_away.html", {}, status=400)
-    assignment = admit(hit, worker_named(batch, name), remote_id=remote_id)
+    worker = worker_named(batch, name)
+    if detour := gate(batch, worker.pk, request.get_full_path()):
+        return HttpResponseRedirect(detour)
+    assignment = admit(hit, worker, remote_id=remote_id)
     if assignment is None:
         return worker_page(batch, "work/turned_away.html", {"has_seen": True})
     is_unfinished = assignment.status in Assignment.UNFINISHED
@@ -119,6 +123,8 @@ def _introduction(batch: Batch) -> dict[str, object]:
 
 
 def _to_work(batch: Batch, worker: Worker) -> HttpResponse:
+    if detour := gate(batch, worker.pk, personal_path(batch, worker.pk)):
+        return HttpResponseRedirect(detour, status=303)
     lease = lease_next(batch, worker.pk)
     url = assignment_path(batch, lease) if lease else personal_path(batch, worker.pk)
     return HttpResponseRedirect(url, status=303)

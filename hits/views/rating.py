@@ -6,7 +6,6 @@ to ride on, so these views need no CSRF token.
 
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import path
-from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods, require_safe
@@ -17,9 +16,8 @@ from annotation.questionnaires import InvalidAnswer, clean_answer
 from hits import sql
 from hits.allocation import lease_next
 from hits.answering import save_reply
-from hits.marketplaces import marketplace_of
 from hits.models import Assignment, Batch
-from hits.pages import assignment_path, hand_back_path, personal_path, worker_page
+from hits.pages import assignment_path, hand_back_page, hand_back_path, personal_path, worker_page
 from hits.tokens import unsign
 
 
@@ -55,16 +53,9 @@ def rate(request: HttpRequest, key: str, token: str, number: int) -> HttpRespons
 def hand_back(request: HttpRequest, key: str, token: str) -> HttpResponse:
     """Only the worker's own browser can tell a marketplace that the work is done."""
     assignment = _assignment(key, token)
-    marketplace = marketplace_of(assignment.batch)
-    if marketplace is None or assignment.status in Assignment.UNFINISHED:
+    if not assignment.remote_id or assignment.status in Assignment.UNFINISHED:
         return HttpResponseRedirect(assignment_path(assignment.batch, assignment))
-    context = {
-        "assignment": assignment,
-        "submit_url": marketplace.submit_url,
-        # A marketplace refuses a form with nothing but the assignment's id.
-        "receipt": salted_hmac("hits.receipt", token).hexdigest()[:12].upper(),
-    }
-    return worker_page(assignment.batch, "work/hand_back.html", context)
+    return hand_back_page(assignment, token)
 
 
 def item_of(batch: Batch, item_id: int) -> Item:

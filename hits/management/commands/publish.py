@@ -1,6 +1,8 @@
+from argparse import BooleanOptionalAction
 from contextlib import nullcontext
 from typing import Any
 
+from django import forms
 from django.core.management import CommandParser
 
 from annotation.models import Study
@@ -34,7 +36,10 @@ class Command(ProjectCommand):
             if name != "channel":
                 default = "" if field.initial is None else f" (default: {field.initial})"
                 words = f"{field.label or name.capitalize()}{default}. {field.help_text}"
-                parser.add_argument(_flag(name), metavar="X", help=words.replace("%", "%%"))
+                kind: dict[str, Any] = {"metavar": "X"}
+                if isinstance(field, forms.BooleanField):
+                    kind = {"action": BooleanOptionalAction, "default": field.initial}
+                parser.add_argument(_flag(name), help=words.replace("%", "%%"), **kind)
         parser.add_argument("--estimate", action="store_true", help="only print the cost")
 
     def run(self, project: Project, **options: Any) -> dict[str, Any]:

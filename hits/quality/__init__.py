@@ -1,0 +1,1 @@
+"""Whether workers and their work can be trusted."""
