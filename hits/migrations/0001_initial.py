@@ -40,6 +40,7 @@ class Migration(migrations.Migration):
                 ("description", models.TextField()),
                 ("keywords", models.CharField(blank=True, max_length=1000)),
                 ("qualifications", models.JSONField(blank=True, default=dict)),
+                ("quality", models.JSONField(blank=True, default=dict)),
                 (
                     "reward",
                     models.DecimalField(decimal_places=2, default=Decimal("0"), max_digits=8),
@@ -174,6 +175,16 @@ class Migration(migrations.Migration):
                 ("submitted_at", models.DateTimeField(blank=True, null=True)),
                 ("reviewed_at", models.DateTimeField(blank=True, null=True)),
                 ("feedback", models.TextField(blank=True)),
+                ("comment", models.TextField(blank=True, help_text="The worker's own.")),
+                ("quality", models.JSONField(blank=True, default=dict)),
+                (
+                    "doubt",
+                    models.FloatField(blank=True, help_text="Orders the review queue.", null=True),
+                ),
+                (
+                    "problem",
+                    models.TextField(blank=True, help_text="Why its payment needs a person."),
+                ),
                 (
                     "reviewed_by",
                     models.ForeignKey(
