@@ -1,26 +1,40 @@
 """What our commands share: a migrated database, `--project`, `--json` and plain errors."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError, CommandParser, call_command
 from django.core.serializers.json import DjangoJSONEncoder
-from django.db import connection
+from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
 from dialjury.accounts.models import Project
 from dialjury.accounts.projects import DEFAULT_PROJECT, project_named
+from dialjury.disk import DISK_FULL, is_disk_full
 from dialjury.errors import InputError
 
 
 def migrate() -> None:
     executor = MigrationExecutor(connection)
     if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-        with FileLock(settings.HOME / "migrate.lock"):
+        with FileLock(settings.HOME / "migrate.lock"), _across_machines():
             call_command("migrate", verbosity=0, skip_checks=True)
+
+
+@contextmanager
+def _across_machines() -> Iterator[None]:
+    """Lets machines that start together on one PostgreSQL database take turns."""
+    if connection.vendor == "postgresql":
+        connection.cursor().execute("SELECT pg_advisory_lock(hashtext('dialjury migrate'))")
+    try:
+        yield
+    finally:
+        if connection.vendor == "postgresql":
+            connection.cursor().execute("SELECT pg_advisory_unlock_all()")
 
 
 class Command(BaseCommand):
@@ -37,28 +51,29 @@ class Command(BaseCommand):
             return super().execute(*args, **options)
         except InputError as error:
             raise CommandError(str(error)) from error
+        except (DatabaseError, OSError) as error:
+            if is_disk_full(error):
+                raise CommandError(DISK_FULL) from error
+            raise
 
 
-class ProjectCommand(Command):
-    """Implement `run`, and `show` if the result is more than a flat table."""
-
-    creates_project = False
+class SiteCommand(Command):
+    """Implement `result`, and `show` if it is more than a flat table."""
 
     def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
         parser = super().create_parser(prog_name, subcommand, **kwargs)
-        parser.add_argument("--project", default=DEFAULT_PROJECT, help="default: %(default)s")
         parser.add_argument("--json", action="store_true", help="print one JSON object")
         return parser
 
-    def handle(self, *args: Any, project: str, **options: Any) -> None:
+    def handle(self, *args: Any, **options: Any) -> None:
         migrate()
-        result = self.run(project_named(project, create=self.creates_project), **options)
+        result = self.result(**options)
         if options["json"]:
             self.stdout.write(json.dumps(result, cls=DjangoJSONEncoder, allow_nan=False))
         else:
             self.show(result)
 
-    def run(self, project: Project, **options: Any) -> Mapping[str, Any]:
+    def result(self, **options: Any) -> Mapping[str, Any]:
         raise NotImplementedError
 
     def show(self, result: Mapping[str, Any]) -> None:
@@ -69,6 +84,24 @@ class ProjectCommand(Command):
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
         for row in cells:
             self.stdout.write("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+class ProjectCommand(SiteCommand):
+    """Implement `run`, which gets the project that `--project` names."""
+
+    creates_project = False
+
+    def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
+        parser = super().create_parser(prog_name, subcommand, **kwargs)
+        parser.add_argument("--project", default=DEFAULT_PROJECT, help="default: %(default)s")
+        return parser
+
+    def result(self, **options: Any) -> Mapping[str, Any]:
+        project = project_named(options.pop("project"), create=self.creates_project)
+        return self.run(project, **options)
+
+    def run(self, project: Project, **options: Any) -> Mapping[str, Any]:
+        raise NotImplementedError
 
 
 def _cell(value: Any) -> str:

@@ -13,7 +13,11 @@ env = environ.Env()
 
 HOME = open_home(env.str("DIALJURY_HOME", default="~/.dialjury"))
 SITE_URL = env.str("DIALJURY_URL", default="").rstrip("/")
-SECRET_KEY = env.str("DIALJURY_SECRET_KEY", default="") or own_secret_key(HOME)
+S3_BUCKET = env.str("DIALJURY_S3_BUCKET", default="")
+REDIS_URL = env.str("REDIS_URL", default="")
+# Machines that share a bucket share no folder, so each would make a key of its own.
+SECRET_KEY = env.str("DIALJURY_SECRET_KEY", default=env.NOTSET if S3_BUCKET else "")
+SECRET_KEY = SECRET_KEY or own_secret_key(HOME)
 DEBUG = env.bool("DIALJURY_DEBUG", default=False)
 
 # A wheel carries the templates and static files inside this package; a checkout, beside it.
@@ -40,6 +44,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "dialjury.policy.content_security_policy",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "dialjury.limits.RateLimits",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -89,6 +94,20 @@ DATABASES = {"default": _database | {"CONN_MAX_AGE": None}}
 # Files
 
 MEDIA_ROOT = HOME / "files"
+if S3_BUCKET:
+    _bucket = {
+        "bucket_name": S3_BUCKET,
+        "endpoint_url": env.str("DIALJURY_S3_ENDPOINT"),
+        "access_key": env.str("DIALJURY_S3_ACCESS_KEY"),
+        "secret_key": env.str("DIALJURY_S3_SECRET_KEY"),
+        "region_name": env.str("DIALJURY_S3_REGION", default="us-east-1"),
+        "file_overwrite": False,
+        "max_memory_size": 16 * 2**20,
+    }
+    STORAGES = {
+        "default": {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": _bucket},
+        "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+    }
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [_ASSETS / "static"]
 STATIC_ROOT = None
@@ -97,12 +116,25 @@ WHITENOISE_AUTOREFRESH = DEBUG
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 100_000
 DATA_UPLOAD_MAX_NUMBER_FILES = 20_000
 
-# Celery
+# Celery and the cache
 
-CELERY_BROKER_URL = env.str("REDIS_URL", default="")
-if not CELERY_BROKER_URL:
+_cache: dict[str, Any]
+if REDIS_URL:
+    CELERY_BROKER_URL = REDIS_URL
+    CELERY_WORKER_PREFETCH_MULTIPLIER = 1  # A job waits in the queue, not behind a busy worker.
+    _cache = {
+        "BACKEND": "django.core.cache.backends.redis.RedisCache",
+        "LOCATION": REDIS_URL,
+        "OPTIONS": {"socket_timeout": 1, "socket_connect_timeout": 1},
+    }
+else:
     _queue = quote(str(HOME / "queue.sqlite3"))
     CELERY_BROKER_URL = f"sqla+sqlite:///{_queue}?timeout=30"
+    _cache = {
+        "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
+        "OPTIONS": {"MAX_ENTRIES": 20_000},
+    }
+CACHES = {"default": _cache}
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_TASK_DEFAULT_QUEUE = "default"
 CELERY_TASK_IGNORE_RESULT = True
@@ -117,7 +149,9 @@ ALLOWED_HOSTS += env.list("DIALJURY_HOSTS", default=[])
 if SITE_URL:
     ALLOWED_HOSTS.append(urlsplit(SITE_URL).hostname or "")
     CSRF_TRUSTED_ORIGINS = [SITE_URL]
-if SITE_URL.startswith("https://"):
+IS_BEHIND_PROXY = SITE_URL.startswith("https://")
+if IS_BEHIND_PROXY:
+    SECURE_REDIRECT_EXEMPT = ["^health/$"]
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
@@ -149,12 +183,20 @@ MTURK_ACCESS_KEY = env.str("MTURK_ACCESS_KEY", default="")
 MTURK_SECRET_KEY = env.str("MTURK_SECRET_KEY", default="")
 MTURK_WORKER_SITE = env.str("MTURK_WORKER_SITE", default="")
 
+_LINE = "%(asctime)s %(levelname)s %(name)s: %(message)s"
+_FORMATTERS = {
+    "plain": {"format": _LINE},
+    "json": {"format": _LINE, "class": "pythonjsonlogger.json.JsonFormatter"},
+}
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {"line": _FORMATTERS[env.str("DIALJURY_LOG_FORMAT", default="plain")]},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     # The paths of refused requests hold workers' tokens, and say nothing about a fault of ours.
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+    "loggers": {
+        "django": {"handlers": [], "level": "ERROR"},
+        "dialjury": {"level": env.str("DIALJURY_LOG_LEVEL", default="WARNING").upper()},
+    },
 }

@@ -1,42 +1,56 @@
 """Runs the embedded site's processes, and starts again any that dies."""
 
+import ctypes
 import logging
 import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 from dialjury.errors import InputError
 
 GRACE_SECONDS = 3
+PARTS = ("web", "worker", "training", "schedule")
+_PR_SET_PDEATHSIG = 1
 
 logger = logging.getLogger(__name__)
 
 
-def site_processes(host: str, port: int) -> dict[str, list[str]]:
+def site_processes(host: str, port: int, parts: Iterable[str]) -> dict[str, list[str]]:
     python = [sys.executable, "-P", "-m"]  # -P: a stray `hits.py` in this folder is not ours.
     celery = [*python, "celery", "--quiet", "--app=dialjury.celery"]
     worker = [*celery, "worker", "--without-gossip", "--without-mingle", "--without-heartbeat"]
-    return {
-        "web server": [
+    commands = {
+        "web": [
             *(*python, "granian", "dialjury.wsgi:application", "--interface=wsgi"),
             *(f"--host={host}", f"--port={port}", "--workers=2", "--blocking-threads=4"),
             *("--backpressure=512", "--respawn-failed-workers", "--workers-kill-timeout=2"),
             "--log-level=error",
         ],
-        "Celery worker": [*worker, "--queues=default", "--pool=threads", "--concurrency=4"],
+        "worker": [*worker, "--queues=default", "--pool=threads", "--concurrency=4"],
         # Training has a process of its own, so that it never delays a payment or an import.
-        "training worker": [*worker, "--queues=training", "--pool=solo"],
+        "training": [*worker, "--queues=training", "--pool=solo"],
         "schedule": [*celery, "beat"],
     }
+    return {part: commands[part] for part in parts}
+
+
+def _start(command: list[str]) -> subprocess.Popen[bytes]:
+    def end_with_parent() -> None:
+        # Otherwise a `serve` that is killed outright leaves its port taken.
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
+
+    return subprocess.Popen(
+        command, preexec_fn=end_with_parent if sys.platform == "linux" else None
+    )
 
 
 class Supervisor:
     def __init__(self, commands: dict[str, list[str]]) -> None:
         self.commands = commands
-        self.processes = {name: subprocess.Popen(command) for name, command in commands.items()}
+        self.processes = {name: _start(command) for name, command in commands.items()}
         self.stopping = threading.Event()
 
     def watch(self) -> None:
@@ -44,9 +58,9 @@ class Supervisor:
             for name, process in self.processes.items():
                 if process.poll() is not None and not self.stopping.is_set():
                     if process.returncode > 0:  # Not killed: it would only fail again.
-                        raise InputError(f"The {name} failed; its own message is above.")
-                    logger.warning("The %s stopped; starting it again", name)
-                    self.processes[name] = subprocess.Popen(self.commands[name])
+                        raise InputError(f"The {name} process failed; its own message is above.")
+                    logger.warning("The %s process stopped; starting it again", name)
+                    self.processes[name] = _start(self.commands[name])
 
     def stop(self) -> None:
         for process in self.processes.values():

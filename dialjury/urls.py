@@ -9,6 +9,8 @@ from typing import Any
 
 from django.urls import include, path
 
+from dialjury.health import health
+
 VIEW_PACKAGES = ["annotation.views", "scoring.views", "hits.views"]
 
 _modules = [import_module(f"dialjury.{app}.views") for app in ("accounts", "jobs")] + [
@@ -22,7 +24,10 @@ def _declared(name: str) -> list[Any]:
     return [pattern for module in _modules for pattern in getattr(module, name, [])]
 
 
+handler500 = "dialjury.disk.server_error"
+
 urlpatterns = [
+    path("health/", health, name="health"),
     *_declared("public_urlpatterns"),
     path("p/<slug:project>/", include(_declared("urlpatterns"))),
     path("sandbox/", include("hits.sandbox.urls")),

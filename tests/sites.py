@@ -43,7 +43,7 @@ class Site:
         )
         lines = [self.process.stdout.readline() for _ in range(2)]
         self.sign_in_url = lines[1].split()[-1]
-        self.url = self.sign_in_url.split("/sign-in/")[0]
+        self.url = lines[0].removeprefix("DialJury is at ").partition(",")[0]
         return self
 
     def stop(self):

@@ -12,7 +12,7 @@ from dialjury.accounts.models import Membership, Project, Role
 from dialjury.accounts.projects import create_project, first_owner
 
 PARAMETER = re.compile(r"<(?:(\w+):)?(\w+)>")
-OPEN_TO_ALL = {"sign-in/"}
+OPEN_TO_ALL = {"sign-in/", "health/"}
 PROJECT = "p/<slug:project>/"
 
 

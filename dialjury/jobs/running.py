@@ -13,6 +13,7 @@ from django.db.models import F
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
+from dialjury.disk import DISK_FULL, is_disk_full
 from dialjury.errors import InputError
 from dialjury.jobs.models import Job
 
@@ -73,14 +74,16 @@ def run(job: Job, *, echo: bool = False) -> dict[str, Any]:
         _finish(job, Job.Status.FAILED, message=str(error))
         raise
     except Exception as error:
-        message = f"Something went wrong on our side ({type(error).__name__}); the log has more."
-        _finish(job, Job.Status.FAILED, message=message)
+        ours = f"Something went wrong on our side ({type(error).__name__}); the log has more."
+        _finish(job, Job.Status.FAILED, message=DISK_FULL if is_disk_full(error) else ours)
         raise
     _finish(job, Job.Status.DONE, result=result)
     return result
 
 
 def _finish(job: Job, status: Job.Status, *, message: str = "", **fields: Any) -> None:
+    about = {"job": job.pk, "function": job.function, "status": status, "attempt": job.n_attempts}
+    logger.info("Job %s ended as %s", job.pk, status, extra=about)
     _update(job, status=status, message=message, finished_at=timezone.now(), **fields)
 
 

@@ -11,7 +11,7 @@ from dialjury.commands import Command as BaseCommand
 from dialjury.commands import migrate
 from dialjury.errors import InputError
 from dialjury.site import remember_address, site_url
-from dialjury.supervisor import site_processes, supervised
+from dialjury.supervisor import PARTS, site_processes, supervised
 
 START_SECONDS = 60
 
@@ -23,23 +23,37 @@ class Command(BaseCommand):
         parser.add_argument("--demo", action="store_true", help="add a simulated project")
         parser.add_argument("--host", default="127.0.0.1", help="default: %(default)s")
         parser.add_argument("--port", type=int, default=8000, help="default: %(default)s")
+        parser.add_argument(
+            "--only", nargs="+", choices=PARTS, default=PARTS, help="run just these parts here"
+        )
 
-    def handle(self, *args: Any, demo: bool, host: str, port: int, **options: Any) -> None:
+    def handle(self, *args: Any, host: str, port: int, only: list[str], **options: Any) -> None:
+        if "web" in only:
+            self.serve_pages(host, port, only, with_demo=options["demo"])
+        else:
+            migrate()
+            with supervised(site_processes(host, port, only)) as supervisor:
+                supervisor.watch()
+
+    def serve_pages(self, host: str, port: int, parts: list[str], *, with_demo: bool) -> None:
         address, port = _free_address(host, port)
         name = socket.gethostname() if address in ("0.0.0.0", "::") else host
         name = f"[{name}]" if ":" in name else name
         migrate()
         project_named(DEFAULT_PROJECT)
         remember_address(f"http://{name}:{port}")
-        if demo:
+        if with_demo:
             call_command("load_demo", stdout=self.stderr._out)
         os.environ["DIALJURY_HOSTS"] = ",".join([*settings.ALLOWED_HOSTS, name])
-        with supervised(site_processes(address, port)) as supervisor:
+        with supervised(site_processes(address, port, parts)) as supervisor:
             for _ in range(START_SECONDS * 10):
                 if _listens(address, port) or supervisor.stopping.wait(0.1):
                     break
             self.stdout.write(f"DialJury is at {site_url()}, with its data in {settings.HOME}")
-            self.stdout.write(f"Sign in (works once): {make_sign_in_link(first_owner())}")
+            if len(parts) == len(PARTS):
+                self.stdout.write(f"Sign in (works once): {make_sign_in_link(first_owner())}")
+            else:  # The output of a deployed process is a log that others may read.
+                self.stdout.write("For a first sign-in, run: dialjury sign_in_link")
             self.stdout.flush()
             supervisor.watch()
 
