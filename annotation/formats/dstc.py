@@ -5,16 +5,12 @@ Henderson, Thomson and Williams (2014), "The second dialog state tracking challe
 
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
 
 from annotation.formats.files import File
 from annotation.formats.reader import Found, Reader
 from annotation.formats.records import json_document
+from annotation.formats.shapes import Json, expecting, present
 from annotation.formats.sources import Source
-from dialjury.errors import InputError
-
-Json = dict[str, Any]
 
 _AGREEMENT = {
     "strongly disagree": 1,
@@ -35,23 +31,13 @@ def _recognises(file: File, head: str) -> bool:
 
 
 def _read(file: File, source: Source) -> Iterator[Found]:
-    with _expecting_dstc(file):
+    with expecting("DSTC", file.name):
         log = json_document(file)
         dialog = _logged(log)
     if label_file := source.take("label.json", beside=file):
-        with _expecting_dstc(label_file):
+        with expecting("DSTC", label_file.name):
             _add_labels(dialog, log, json_document(label_file))
     yield file.name, dialog
-
-
-@contextmanager
-def _expecting_dstc(file: File) -> Iterator[None]:
-    try:
-        yield
-    except KeyError as error:
-        raise InputError(f"{file.name}: the field {error} is missing.") from None
-    except (TypeError, ValueError, AttributeError, OverflowError) as error:
-        raise InputError(f"{file.name} is not a valid DSTC file: {error}.") from None
 
 
 def _logged(log: Json) -> Json:
@@ -62,7 +48,7 @@ def _logged(log: Json) -> Json:
             turns.append(_user_turn(exchange["input"], barge_in=exchange["output"].get("aborted")))
     setup = log.get("system-specific") or {}
     manager, day = setup.get("dialog-manager"), log.get("session-date")
-    return _present(
+    return present(
         id=log["session-id"],
         system=None if manager is None else f"DM{manager}",
         caller=log.get("caller-id"),
@@ -73,7 +59,7 @@ def _logged(log: Json) -> Json:
 
 
 def _system_turn(output: Json) -> Json:
-    return _present(
+    return present(
         speaker="system",
         text=output["transcript"],
         start=output.get("start-time"),
@@ -85,12 +71,12 @@ def _system_turn(output: Json) -> Json:
 def _user_turn(heard: Json, *, barge_in: bool | None) -> Json:
     # `batch` was decoded again afterwards, so the system never had it.
     live = heard["live"]
-    nbest = [_present(text=h["asr-hyp"], score=h.get("score")) for h in live["asr-hyps"]]
+    nbest = [present(text=h["asr-hyp"], score=h.get("score")) for h in live["asr-hyps"]]
     parses = [
-        _present(acts=_acts(h["slu-hyp"]), score=h.get("score")) for h in live.get("slu-hyps", ())
+        present(acts=_acts(h["slu-hyp"]), score=h.get("score")) for h in live.get("slu-hyps", ())
     ]
     best, parse = nbest[0] if nbest else {}, parses[0] if parses else {}
-    return _present(
+    return present(
         speaker="user",
         text=best.get("text", ""),
         start=heard.get("start-time"),
@@ -100,7 +86,7 @@ def _user_turn(heard: Json, *, barge_in: bool | None) -> Json:
         acts=parse.get("acts"),
         acts_confidence=parse.get("score"),
         barge_in=barge_in,
-        meta=_present(acts_nbest=parses or None, audio_file=heard.get("audio-file")) or None,
+        meta=present(acts_nbest=parses or None, audio_file=heard.get("audio-file")) or None,
     )
 
 
@@ -123,16 +109,16 @@ def _add_labels(dialog: Json, log: Json, label: Json) -> None:
         raise ValueError(f"it has {len(label['turns'])} turns, but log.json has {len(user_turns)}")
     for turn, added in zip(user_turns, label["turns"], strict=True):
         acts = _acts((added.get("semantics") or {}).get("json"))
-        turn.update(_present(transcript=added.get("transcription"), annotated_acts=acts))
+        turn.update(present(transcript=added.get("transcription"), annotated_acts=acts))
     task = label.get("task-information") or {}
     feedback = task.get("feedback") or {}
     success = feedback.get("success")
-    labels = _present(
+    labels = present(
         satisfaction=_satisfaction(feedback.get("questionnaire") or []),
         task_success=None if success is None else int(success),
         comment=feedback.get("comments") or None,
     )
-    dialog.update(_present(goal=(task.get("goal") or {}).get("text"), labels=labels or None))
+    dialog.update(present(goal=(task.get("goal") or {}).get("text"), labels=labels or None))
 
 
 def _satisfaction(questionnaire: list[list[str]]) -> int | None:
@@ -142,10 +128,6 @@ def _satisfaction(questionnaire: list[list[str]]) -> int | None:
                 raise ValueError(f"“{reply}” is not on the scale of “{statement}”")
             return _AGREEMENT[reply.strip().lower()]
     return None
-
-
-def _present(**fields: Any) -> Json:
-    return {name: value for name, value in fields.items() if value is not None}
 
 
 READER = Reader("dstc", "DSTC2 and DSTC3 call logs", _recognises, _read)

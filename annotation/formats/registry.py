@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from annotation.formats import dstc, jsonl, uss
+from annotation.formats import convai2, dbdc, dstc, jsonl, uss
 from annotation.formats.dialog import DialogData, validate_dialog
 from annotation.formats.files import File
 from annotation.formats.reader import Reader
@@ -10,7 +10,7 @@ from annotation.formats.sources import Source
 from dialjury.errors import InputError
 
 # The first that recognises a file reads it, so the least particular comes last.
-READERS = {reader.name: reader for reader in (dstc.READER, uss.READER, jsonl.READER)}
+READERS = {module.READER.name: module.READER for module in (dstc, dbdc, convai2, uss, jsonl)}
 
 
 class Reading:
