@@ -37,6 +37,10 @@ def _read(file: File, source: Source) -> Iterator[Found]:
     if label_file := source.take("label.json", beside=file):
         with expecting("DSTC", label_file.name):
             _add_labels(dialog, log, json_document(label_file))
+    for turn in dialog["turns"]:
+        name = turn.get("meta", {}).get("audio_file")
+        if isinstance(name, str) and source.take(name, beside=file):
+            turn["audio"] = name
     yield file.name, dialog
 
 

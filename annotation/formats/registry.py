@@ -6,6 +6,7 @@ from annotation.formats import convai2, dbdc, dstc, jsonl, uss
 from annotation.formats.dialog import DialogData, validate_dialog
 from annotation.formats.files import File
 from annotation.formats.reader import Reader
+from annotation.formats.recordings import audio_type, recordings_of
 from annotation.formats.sources import Source
 from dialjury.errors import InputError
 
@@ -22,6 +23,8 @@ class Reading:
             raise InputError(f"There is no format “{format_name}”. Choose from: {names}.")
         self.source = source
         self.formats: list[str] = []  # Those met so far.
+        # A dialog's id, the name of a recording in it, and that file if the source has it.
+        self.recordings: list[tuple[str, str, File | None]] = []
         self.n_bytes = sum(file.size for file in source.files)
         self._chosen = READERS[format_name.lower()] if format_name else None
         self._n_bytes_passed = 0
@@ -48,6 +51,8 @@ class Reading:
         is_alone = len(self.source.files) == 1
         if self._chosen and is_alone:
             return self._chosen
+        if audio_type(file.start(12)):
+            return None
         head = file.head()
         readers = [self._chosen] if self._chosen else READERS.values()
         found = next((reader for reader in readers if reader.recognises(file, head)), None)
@@ -66,6 +71,8 @@ class Reading:
                 raise InputError(f"{place}: {error}") from None
             if "id" not in dialog:
                 dialog["id"] = f"{file.digest}-{position}"
+            for name, recording in recordings_of(dialog, file, self.source):
+                self.recordings.append((dialog["id"], name, recording))
             yield place, dialog
 
     def _why_empty(self) -> str:

@@ -47,7 +47,7 @@ def expecting(title: str, place: str) -> Iterator[None]:
 def record_reader(
     name: str, title: str, recognises: Callable[[str], bool], convert: Callable[[Json], Json | None]
 ) -> Reader:
-    """A reader for a format with a JSON record per dialog. `convert` gives None to pass one over."""
+    """For a format with a JSON record per dialog. `convert` gives None to pass one over."""
 
     def read(file: File, source: Source) -> Iterator[Found]:
         for position, (line, record) in enumerate(json_records(file), 1):

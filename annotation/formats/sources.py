@@ -4,13 +4,14 @@ import bz2
 import gzip
 import lzma
 import os
+import posixpath
 import re
 import tarfile
 import tempfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
@@ -49,6 +50,32 @@ class Source:
         if found:
             self.taken.add(found)
         return found
+
+    def find(self, path: str, *, beside: File) -> File | None:
+        """The file that another one means by a path, which may date from before it was moved.
+
+        That is the one at this path from its folder, or else the only one whose path ends alike.
+        """
+        folder = beside.name.removesuffix(beside.base_name).casefold()
+        path = path.replace("\\", "/").casefold()
+        if found := self._by_name.get(posixpath.normpath(folder + path)):
+            return found
+        if len(self._namesakes[beside.base_name.casefold()]) > 1:
+            return None  # A folder per call: what is missing from one is not in another.
+        path = "/" + posixpath.normpath(path).lstrip("./")
+        alike = [
+            file
+            for name, file in self._namesakes.get(posixpath.basename(path), ())
+            if f"/{name}".endswith(path) or path.endswith("/" + name.removeprefix(folder))
+        ]
+        return alike[0] if len(alike) == 1 else None
+
+    @cached_property
+    def _namesakes(self) -> dict[str, list[tuple[str, File]]]:
+        by_base_name: dict[str, list[tuple[str, File]]] = {}
+        for name, file in self._by_name.items():
+            by_base_name.setdefault(posixpath.basename(name), []).append((name, file))
+        return by_base_name
 
     @property
     def ignored(self) -> list[str]:

@@ -73,10 +73,16 @@ class DialogWriter:
         Corpus.objects.filter(pk=corpus.pk).update(is_simulated=corpus.is_simulated)
         self._record.label_names = sorted(self._label_names)[:100]
         table = connection.ops.quote_name(Dialog._meta.db_table)
-        sql = f"UPDATE {table} SET goal = %s, labels = %s, turns = %s WHERE id = %s"
+        sql = f"UPDATE {table} SET audio = %s, goal = %s, labels = %s, turns = %s WHERE id = %s"
         for chunk in chunks(self._additions, 500):
             rows = [
-                (d.get("goal", ""), to_json(d.get("labels", {})), to_json(d["turns"]), pk)
+                (
+                    d.get("audio", ""),
+                    d.get("goal", ""),
+                    to_json(d.get("labels", {})),
+                    to_json(d["turns"]),
+                    pk,
+                )
                 for pk, d in chunk
             ]
             with connection.cursor() as cursor:

@@ -13,6 +13,7 @@ from annotation.importing.answers import AnswerWriter
 from annotation.importing.dialogs import DialogWriter
 from annotation.importing.lifecycle import importing, writing
 from annotation.importing.ratings import RatingCollector
+from annotation.importing.recordings import Named, store_recordings
 from annotation.importing.rows import Spool, to_json
 from annotation.models import Import
 from dialjury.accounts.models import Project
@@ -49,7 +50,7 @@ def import_files(
                 record.n_ignored = len(source.ignored)
                 record.ignored = source.ignored[:MAX_IGNORED_LISTED]
 
-            _store(record, read(), report, progress)
+            _store(record, read(), report, progress, reading.recordings)
     return record
 
 
@@ -83,8 +84,13 @@ def _checked(dialogs: Iterable[object]) -> Iterator[Placed]:
 
 
 def _store(
-    record: Import, placed: Iterable[Placed], report: Callable[[int], None], progress: Progress
+    record: Import,
+    placed: Iterable[Placed],
+    report: Callable[[int], None],
+    progress: Progress,
+    recordings: Sequence[Named] = (),
 ) -> None:
+    """`recordings` may fill up while `placed` is read."""
     with TemporaryFile() as additions, TemporaryFile() as ratings:
         dialogs = DialogWriter(record, Spool(additions))
         collector = RatingCollector(record.corpus, Spool(ratings))
@@ -97,7 +103,8 @@ def _store(
             raise InputError("There are no dialogs to import.")
         answers = AnswerWriter(record, collector)
         answers.write(progress)
-        record.n_updated = len(dialogs.updated | answers.updated)
+        with_new_audio = store_recordings(record, recordings, progress)
+        record.n_updated = len(dialogs.updated | answers.updated | with_new_audio)
         record.n_skipped = max(0, dialogs.n_given - record.n_dialogs - record.n_updated)
         with writing(record):
             dialogs.commit()

@@ -56,7 +56,11 @@ def _summary(record: Import) -> str:
     def some(number: int, noun: str) -> str:
         return f"{number:,} {noun}{pluralize(number)}"
 
-    counts = {"dialog": record.n_dialogs, "answer": record.n_answers}
+    counts = {
+        "dialog": record.n_dialogs,
+        "answer": record.n_answers,
+        "recording": record.n_recordings,
+    }
     added = " and ".join(some(number, noun) for noun, number in counts.items() if number)
     sentences = [f"Added {added}."] if added else [] if record.n_updated else ["Nothing was added."]
     if record.n_updated:
@@ -65,6 +69,11 @@ def _summary(record: Import) -> str:
         )
     if record.n_skipped:
         sentences.append(f"Skipped {some(record.n_skipped, 'dialog')} that the corpus already has.")
+    if record.n_missing_recordings:
+        sentences.append(
+            f"The files lack {some(record.n_missing_recordings, 'recording')} that the dialogs "
+            "name; import the dialogs again together with their audio to add it."
+        )
     if record.n_ignored:
         sentences.append(f"Ignored {some(record.n_ignored, 'file')} without dialogs.")
     return " ".join(sentences)

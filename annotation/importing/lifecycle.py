@@ -2,16 +2,17 @@
 
 import hashlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 
 from django.conf import settings
+from django.core.files.storage import default_storage
 from django.db import transaction
 from django.utils import timezone
 from filelock import FileLock, Timeout
 
 from annotation.formats.dialog import MAX_NAME_LENGTH
-from annotation.models import Answer, Corpus, Dialog, Import, Item, Study
+from annotation.models import Answer, Corpus, Dialog, Import, Item, Recording, Study
 from dialjury.accounts.models import Project
 from dialjury.errors import InputError
 from dialjury.jobs.queue import Progress
@@ -63,7 +64,10 @@ def discard(record: Import) -> None:
     """Delete what an incomplete import wrote. A complete one stays."""
     if not Import.objects.filter(pk=record.pk, is_complete=False).update(is_abandoned=True):
         return
-    for model in (Answer, Item, Dialog, Study):
+    with suppress(FileNotFoundError):
+        for name in default_storage.listdir(record.audio_folder)[1]:
+            default_storage.delete(f"{record.audio_folder}/{name}")
+    for model in (Answer, Item, Recording, Dialog, Study):
         rows = model._base_manager.filter(imported_by=record)
         while pks := list(rows.values_list("pk", flat=True)[:_N_DELETED_AT_ONCE]):
             model._base_manager.filter(pk__in=pks).only("pk").delete()

@@ -1,4 +1,4 @@
-"""What a later import may do to a known dialog: add what people added, and nothing else."""
+"""What a later import may do to a known dialog: add recordings and what people added."""
 
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -11,10 +11,10 @@ def merge(known: dict[str, Any], given: Mapping[str, Any]) -> bool:
     """Add to `known`, and say whether there was anything to add. `given` may leave fields out."""
     if len(known["turns"]) != len(given["turns"]):
         raise _conflict(known, "number of turns", len(known["turns"]), len(given["turns"]))
-    changed = _merge(known, known, given, ADDED_DIALOG_FIELDS, "")
+    changed = _merge(known, known, given, (*ADDED_DIALOG_FIELDS, "audio"), "")
     for number, (old, new) in enumerate(zip(known["turns"], given["turns"], strict=True)):
         if old != new:
-            changed |= _merge(known, old, new, ADDED_TURN_FIELDS, f"turns[{number}].")
+            changed |= _merge(known, old, new, (*ADDED_TURN_FIELDS, "audio"), f"turns[{number}].")
     return changed
 
 

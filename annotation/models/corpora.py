@@ -60,6 +60,8 @@ class Import(models.Model):
     n_dialogs = models.PositiveIntegerField(default=0)
     n_turns = models.BigIntegerField(default=0)
     n_answers = models.BigIntegerField(default=0)
+    n_recordings = models.PositiveIntegerField(default=0)
+    n_missing_recordings = models.PositiveIntegerField(default=0)  # Named, but not among its files.
     label_names = models.JSONField(default=list)
     # Dialogs that the corpus already had, with and without something new about them.
     n_updated = models.PositiveIntegerField(default=0)
@@ -67,6 +69,10 @@ class Import(models.Model):
     # Files that held no dialogs; a long list is cut.
     n_ignored = models.PositiveIntegerField(default=0)
     ignored = models.JSONField(default=list)
+
+    @property
+    def audio_folder(self) -> str:
+        return f"audio/{self.pk}"
 
 
 class DialogQuerySet(models.QuerySet["Dialog"]):
@@ -120,6 +126,24 @@ class Dialog(models.Model):
         """The dialog in our corpus format, without its answers."""
         fields = {name: getattr(self, name) for name in _PLAIN_FIELDS + _JSON_FIELDS}
         return _document(self.key, self.corpus.is_simulated, fields)
+
+
+class RecordingQuerySet(models.QuerySet["Recording"]):
+    def visible(self) -> "RecordingQuerySet":
+        return self.filter(imported_by__is_complete=True)
+
+
+class Recording(models.Model):
+    """The stored file behind an `audio` name. Two dialogs may mean different files by one name."""
+
+    dialog = models.ForeignKey(Dialog, models.CASCADE, related_name="recordings")
+    imported_by = models.ForeignKey(Import, models.CASCADE, related_name="recordings")
+    name = models.TextField()
+    path = models.CharField(max_length=200)  # In storage.
+    media_type = models.CharField(max_length=20)
+    digest = models.CharField(max_length=64)
+
+    objects = RecordingQuerySet.as_manager()
 
 
 def _document(key: str, is_simulated: bool, fields: Mapping[str, Any]) -> "DialogData":

@@ -10,6 +10,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import path
 
+from annotation.audio import playable
 from annotation.filters import dialogs_matching, search_terms
 from annotation.models import Corpus, Dialog
 from annotation.views.studies import FilterForm
@@ -88,6 +89,7 @@ def transcript(request: ProjectRequest, pk: int) -> HttpResponse:
     events = defaultdict(list)
     for event in dialog.events:
         events[max(0, min(event["before_turn"], dialog.n_turns))].append(event)
+    audible = playable([dialog])
     others = dialogs_matching(dialog.corpus, {}).values_list("pk", flat=True)
     context = {
         "corpus": dialog.corpus,
@@ -97,6 +99,8 @@ def transcript(request: ProjectRequest, pk: int) -> HttpResponse:
             | {"labels": list(turn.get("labels", {}).items())}
             for n, turn in enumerate(dialog.turns)
         ],
+        "audible_turns": {turn for _, turn in audible},
+        "has_call_audio": (pk, None) in audible,
         "last_events": events[dialog.n_turns],
         "verdicts": verdicts.get(None),
         # As pairs, since a template would take a key named "items" for the method.
