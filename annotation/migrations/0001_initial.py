@@ -49,6 +49,8 @@ class Migration(migrations.Migration):
                 ("n_dialogs", models.PositiveIntegerField(default=0)),
                 ("n_turns", models.BigIntegerField(default=0)),
                 ("n_answers", models.BigIntegerField(default=0)),
+                ("n_recordings", models.PositiveIntegerField(default=0)),
+                ("n_missing_recordings", models.PositiveIntegerField(default=0)),
                 ("label_names", models.JSONField(default=list)),
                 ("n_updated", models.PositiveIntegerField(default=0)),
                 ("n_skipped", models.PositiveIntegerField(default=0)),
@@ -98,6 +100,37 @@ class Migration(migrations.Migration):
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="dialogs",
+                        to="annotation.import",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Recording",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.TextField()),
+                ("path", models.CharField(max_length=200)),
+                ("media_type", models.CharField(max_length=20)),
+                ("digest", models.CharField(max_length=64)),
+                (
+                    "dialog",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="recordings",
+                        to="annotation.dialog",
+                    ),
+                ),
+                (
+                    "imported_by",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="recordings",
                         to="annotation.import",
                     ),
                 ),
