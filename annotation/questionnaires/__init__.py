@@ -2,7 +2,15 @@
 
 from annotation.questionnaires.answers import InvalidAnswer, check_values, clean_answer
 from annotation.questionnaires.inference import infer_questionnaire
-from annotation.questionnaires.loading import built_in, built_in_names, from_spec, from_yaml
+from annotation.questionnaires.loading import (
+    built_in,
+    built_in_names,
+    from_argument,
+    from_file,
+    from_spec,
+    from_yaml,
+    to_yaml,
+)
 from annotation.questionnaires.measures import Measure, Scale
 from annotation.questionnaires.spec import Option, Question, Questionnaire, Score, Unit, Value
 
@@ -20,7 +28,10 @@ __all__ = [
     "built_in_names",
     "check_values",
     "clean_answer",
+    "from_argument",
+    "from_file",
     "from_spec",
     "from_yaml",
     "infer_questionnaire",
+    "to_yaml",
 ]

@@ -9,8 +9,11 @@ import orjson
 import yaml
 from pydantic import ValidationError
 
+from annotation.formats.files import File
 from annotation.questionnaires.spec import Questionnaire
 from dialjury.errors import InputError
+
+MAX_BYTES = 500_000
 
 _BUILT_IN = Path(__file__).parent / "built_in"
 
@@ -45,14 +48,50 @@ def _from_json(spec: bytes) -> Questionnaire:
 def from_yaml(text: str) -> Questionnaire:
     try:
         spec = yaml.load(text, _Loader)
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, RecursionError, ValueError) as error:
         raise InputError(f"The questionnaire is not valid YAML: {error}") from None
+    if not isinstance(spec, dict):
+        raise InputError("A questionnaire needs the fields `name` and `questions`.")
+    # Aliases let a short file stand for an endless one.
+    parts: list[Any] = [spec]
+    size = 0
+    while parts and size <= MAX_BYTES:
+        part = parts.pop()
+        inner = part.values() if isinstance(part, dict) else part if type(part) is list else ()
+        size += len(part) if isinstance(part, str) else len(inner)
+        parts += inner
+    if size > MAX_BYTES:
+        raise InputError("The questionnaire is over 500 kB once its aliases are written out.")
     return from_spec(spec)
+
+
+def to_yaml(questionnaire: Questionnaire) -> str:
+    return yaml.safe_dump(questionnaire.to_spec(), sort_keys=False, allow_unicode=True, width=100)
+
+
+def from_file(file: File) -> Questionnaire:
+    if file.size > MAX_BYTES:
+        raise InputError(f"{file.name} is over 500 kB, which is too much for a questionnaire.")
+    text = file.text()
+    try:
+        return from_yaml(text)
+    except InputError as error:
+        raise InputError(f"{file.name}: {error}") from None
+
+
+def from_argument(name_or_path: str) -> Questionnaire:
+    """A built-in one or a file on this machine. For commands only, never for a request."""
+    path = Path(name_or_path).expanduser()
+    if name_or_path not in built_in_names() and (path.suffix or path.is_file()):
+        return from_file(File.at(path))
+    return built_in(name_or_path)
 
 
 def built_in_names() -> list[str]:
     names = (path.stem for path in _BUILT_IN.glob("*.yaml"))
-    return sorted(names, key=lambda name: (name != "satisfaction", name))
+    return sorted(
+        names, key=lambda name: (name != "satisfaction", name != "miscommunication", name)
+    )
 
 
 @cache

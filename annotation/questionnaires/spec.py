@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, model_validator
 
 from annotation.questionnaires.measures import Measure, Value
 
@@ -13,10 +13,17 @@ Kind = Literal["ordinal", "nominal", "several", "number", "text"]
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 
 MAX_TEXT_LENGTH = 10_000
+NOT_APPLICABLE = {"value": "n/a", "label": "Not applicable", "off_scale": True}
 
 
 class _Part(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        defer_build=True,
+    )
 
 
 class Option(_Part):
@@ -37,6 +44,27 @@ class Question(_Part):
     ordered: bool = False
     minimum: float | None = None
     maximum: float | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _spelled_out(cls, given: Any) -> Any:
+        """An option may be a bare label or number, and `not_applicable: true` adds that one."""
+        if not isinstance(given, dict) or not isinstance(given.get("options", []), list):
+            return given
+        question, is_ordinal = dict(given), given.get("kind", "ordinal") == "ordinal"
+        question["options"] = [
+            {"value": number if is_ordinal else option, "label": option}
+            if isinstance(option, str)
+            else {"value": option}
+            if isinstance(option, int | float)
+            else option
+            for number, option in enumerate(given.get("options", []), 1)
+        ]
+        if (flag := question.pop("not_applicable", None)) and TypeAdapter(bool).validate_python(
+            flag
+        ):
+            question["options"].append(NOT_APPLICABLE)
+        return question
 
     @model_validator(mode="after")
     def _fits_its_kind(self) -> Self:
@@ -95,7 +123,7 @@ class Score(_Part):
     """A value worked out from each single answer, before answers are aggregated.
 
     `mean` and `sum` combine the questions in `of`. `one_of` is 1 where the one question in `of`
-    was answered with one of `values`, and otherwise 0.
+    was answered with one of `values`, missing for those in `without`, and otherwise 0.
     """
 
     name: Name
@@ -103,6 +131,7 @@ class Score(_Part):
     rule: Literal["mean", "sum", "one_of"] = "mean"
     of: Annotated[tuple[Name, ...], Field(min_length=1)]
     values: tuple[Value, ...] = ()
+    without: tuple[Value, ...] = ()
 
     def measure(self, measures: Mapping[str, Measure]) -> Measure:
         if unknown := [name for name in self.of if name not in measures]:
@@ -114,7 +143,9 @@ class Score(_Part):
         reply_of, levels = parts[0].value_of, parts[0].levels
         if len(parts) > 1 or not self.values or not set(self.values) <= set(levels):
             raise ValueError(f"the score “{self.name}” needs one question and some of its values")
-        outcome = {level: int(level in self.values) for level in levels}
+        outcome = {
+            level: int(level in self.values) for level in levels if level not in self.without
+        }
         return Measure(
             self.name,
             self.title or self.name,

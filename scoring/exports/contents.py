@@ -12,9 +12,9 @@ from django.db.models import TextField
 from django.db.models.functions import Cast
 
 from annotation.models import Answer, Corpus, Dialog, Worker
+from annotation.pseudonyms import Pseudonyms, replaced
 from dialjury.jobs.queue import Progress
 from scoring.exports.derived import Entry, consensus_in, current_predictions
-from scoring.exports.pseudonyms import Pseudonyms, replaced
 
 CHUNK_DIALOGS = 250
 

@@ -1,0 +1,13 @@
+name: transcription
+title: Transcription
+description: Workers type what the user said in each turn. It needs audio.
+unit: turn
+speaker: user
+show_recognition: false
+instructions: |
+  Listen to the highlighted turn, and type exactly what the user says.
+
+  - Keep slips, repeated words and hesitations such as “uh”.
+  - Type “[unclear]” for words that you cannot make out, and “[noise]” if nobody speaks.
+questions:
+  - {name: transcript, title: Transcript, text: "What does the user say?", kind: text}
