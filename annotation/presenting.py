@@ -4,7 +4,7 @@ This runs on every page of the worker's cycle. Turns are therefore put together 
 far faster than a template's loop, and a blank questionnaire is rendered only once.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from hashlib import blake2b
 from html import escape
@@ -17,6 +17,7 @@ from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import get_language, gettext
 
 from annotation.formats.dialog import TurnData
+from annotation.masking import masked
 from annotation.questionnaires import Question, Questionnaire
 from annotation.questionnaires.answers import replies_in
 from annotation.questionnaires.spec import MAX_TEXT_LENGTH
@@ -28,6 +29,8 @@ if TYPE_CHECKING:
 
 MAX_OPTIONS_IN_A_ROW = 7
 MAX_CHARACTERS_IN_A_ROW = 120
+COMMENT_FIELD = "_comment"
+MAX_COMMENT_LENGTH = 2000
 
 
 def worker_view(
@@ -38,11 +41,15 @@ def worker_view(
     submit_label: str = "",
     can_submit: bool = True,
     show_instructions: bool = False,
+    mask: bool = True,
+    audio_url: Callable[[int | None], str] | None = None,
+    comment: str | None = None,
 ) -> SafeString:
     """The markup for one item, to go inside a form on a page with rating.css and rating.js.
 
     It reads `item.study` and `item.dialog`. `form` fills in replies, as posted or as stored, and
-    `errors` are those of an InvalidAnswer.
+    `errors` are those of an InvalidAnswer. With `audio_url`, which gives the address of a turn's
+    recording, or for None the dialog's, there are players. With a `comment`, there is a box for it.
     """
     if item.dialog is None:
         raise InputError("This item came without its dialog, so there is nothing to show.")
@@ -56,9 +63,58 @@ def worker_view(
         questionnaire, language, str(submit_label), can_submit, show_instructions, bool(errors)
     )
     # The browser files unsent replies under this key. The item's own number could give gold away.
-    draft = blake2b(f"{item.pk} {settings.SECRET_KEY}".encode(), digest_size=8).hexdigest()
-    turns = _turns(questionnaire, item.dialog.turns, item.turn, _words(language))
-    return mark_safe(f"{frame[0]}{draft}{frame[1]}{turns}{frame[2]}{questions}{frame[3]}")
+    identity = f"{item.study_id} {item.dialog_id} {item.turn} {settings.SECRET_KEY}"
+    draft = blake2b(identity.encode(), digest_size=8).hexdigest()
+    words, logged = _words(language), item.dialog.turns
+    shown = masked(logged, number=words["number"], email=words["email"]) if mask else logged
+    players = (
+        {
+            number: f'<audio controls preload="none" aria-label="{words["recording"]}" '
+            f'src="{escape(audio_url(number))}"></audio>'
+            for number in audible(item, mask=mask)
+        }
+        if audio_url
+        else {}
+    )
+    turns = _turns(questionnaire, shown, item.turn, words, players)
+    box = "" if comment is None else _comment_box(comment, language)
+    return mark_safe(
+        f"{frame[0]}{draft}{frame[1]}{turns}{frame[2]}{questions}{frame[3]}{box}{frame[4]}"
+    )
+
+
+def shown_turns(unit: str, turns: Sequence[TurnData], turn: int | None) -> range:
+    if turn is None or unit != "snippet":
+        return range(len(turns))
+    parts = [part for part in snippet_at(turns, turn) if part]
+    return range(parts[0].start, parts[-1].stop)
+
+
+def audible(item: "Item", *, mask: bool) -> dict[int | None, str]:
+    """The recordings that go with an item, by turn; the whole dialog's is under None.
+
+    Speech cannot be masked, so a recording of something that is masked in the text is left out.
+    """
+    assert item.dialog
+    turns, unit = item.dialog.turns, item.study.questionnaire.unit
+    shown = masked(turns) if mask else turns
+    recordings: dict[int | None, str] = {
+        n: turns[n]["audio"]
+        for n in shown_turns(unit, turns, item.turn)
+        if turns[n].get("audio") and shown[n] is turns[n]
+    }
+    if unit != "snippet" and shown == turns and item.dialog.audio:
+        recordings[None] = item.dialog.audio
+    return recordings
+
+
+def _comment_box(comment: str, language: str) -> str:
+    label = _words(language)["comment"]
+    return (
+        f'<details class="comment"{" open" * bool(comment)}><summary>{label}</summary>'
+        f'<textarea name="{COMMENT_FIELD}" rows="2" dir="auto" maxlength="{MAX_COMMENT_LENGTH}" '
+        f'aria-label="{label}">{escape(comment)}</textarea></details>'
+    )
 
 
 @lru_cache(maxsize=256)
@@ -70,7 +126,7 @@ def _frame(
     show_instructions: bool,
     has_errors: bool,
 ) -> list[str]:
-    """`_item.html`, cut at the three places where one item differs from the next."""
+    """`_item.html`, cut at the places where one item differs from the next."""
     cut = mark_safe("<cut>")  # Nobody's text can look like this once it is escaped.
     context = {
         "unit": questionnaire.unit,
@@ -80,7 +136,7 @@ def _frame(
         "show_instructions": show_instructions,
         "has_errors": has_errors,
     }
-    context |= {"draft": cut, "turns": cut, "questions": cut}
+    context |= {"draft": cut, "turns": cut, "questions": cut, "comment": cut}
     return render_to_string("rating/_item.html", context).split(cut)
 
 
@@ -102,18 +158,28 @@ def _words(language: str) -> dict[str, str]:
         "nothing": gettext("(nothing)"),
         "start": gettext("Start of the dialog"),
         "end": gettext("End of the dialog"),
+        "number": gettext("number"),
+        "email": gettext("e-mail"),
+        "recording": gettext("Recording"),
+        "comment": gettext("Leave a comment (optional)"),
     }
     return {key: escape(word) for key, word in words.items()}
 
 
 def _turns(
-    questionnaire: Questionnaire, turns: Sequence[TurnData], turn: int | None, words: dict[str, str]
+    questionnaire: Questionnaire,
+    turns: Sequence[TurnData],
+    turn: int | None,
+    words: dict[str, str],
+    players: Mapping[int | None, str],
 ) -> str:
     def bubble(numbers: Iterable[int], *, is_judged: bool = False) -> str:
-        return _bubble(questionnaire, [turns[n] for n in numbers], words, is_judged=is_judged)
+        run = [(turns[n], players.get(n, "")) for n in numbers]
+        return _bubble(questionnaire, run, words, is_judged=is_judged)
 
     if turn is None or questionnaire.unit != "snippet":
-        return "".join(bubble([n], is_judged=n == turn) for n in range(len(turns)))
+        whole = f'<li class="edge">{players[None]}</li>' if None in players else ""
+        return whole + "".join(bubble([n], is_judged=n == turn) for n in range(len(turns)))
     s1, u2, s3, u4 = snippet_at(turns, turn)
     return (
         (bubble(s1) if s1 else f'<li class="edge">{words["start"]}</li>')
@@ -124,10 +190,14 @@ def _turns(
 
 
 def _bubble(
-    questionnaire: Questionnaire, run: list[TurnData], words: dict[str, str], *, is_judged: bool
+    questionnaire: Questionnaire,
+    run: list[tuple[TurnData, str]],
+    words: dict[str, str],
+    *,
+    is_judged: bool,
 ) -> str:
     """One speaker's consecutive turns. Only the fields that are named here reach a worker."""
-    speaker = "user" if run[0]["speaker"] == "user" else "system"
+    speaker = "user" if run[0][0]["speaker"] == "user" else "system"
     shows_recognition = speaker == "user" and questionnaire.show_recognition
     is_close_up = questionnaire.unit != "dialog"
 
@@ -138,9 +208,9 @@ def _bubble(
         return f'<p dir="auto">{shown}</p>'
 
     body = ""
-    for turn in run:
+    for turn, player in run:
         said, heard = turn.get("transcript", turn["text"]), turn["text"]
-        body += line(said)
+        body += line(said) + player
         if not shows_recognition:
             continue
         if "transcript" in turn and (is_close_up or heard.lower().split() != said.lower().split()):

@@ -75,6 +75,18 @@
   rating.addEventListener("input", keep);
   submit.form?.addEventListener("submit", () => stored((storage) => storage.removeItem(key)));
 
+  // Hints for the requester's review. They never block a worker.
+  const signs = new Set(navigator.webdriver ? ["driven", "untouched"] : ["untouched"]);
+  const report = Object.assign(document.createElement("input"), { type: "hidden", name: "_signs" });
+  const tell = () => (report.value = [...signs].join(" "));
+  for (const type of ["pointerdown", "keydown", "click"]) {
+    const touch = (event) => event.isTrusted && signs.delete("untouched") && tell();
+    document.addEventListener(type, touch, true);
+  }
+  for (const question of questions) question.addEventListener("paste", () => signs.add("pasted") && tell());
+  tell();
+  submit.form?.append(report);
+
   restore();
   rating.querySelector(".keys").hidden = false;
   rating.querySelector(".invalid :is(input, textarea)")?.focus();
