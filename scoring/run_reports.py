@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from scoring.charts import Bar, bar_chart, scatter_chart
 from scoring.estimators.explanation import Section
 from scoring.models import Run
+from scoring.run_charts import line_chart
 
 # The first that a run has is its headline.
 METRICS = {
@@ -25,11 +26,21 @@ class Figure(NamedTuple):
     meaning: str
     value: float
     baseline: float
+    interval: list[float] | None
+    paradise: float | None
+    ceiling: float | None
 
 
 def figures(run: Run) -> list[Figure]:
     return [
-        Figure(*words, run.metrics[name], run.baseline[name])
+        Figure(
+            *words,
+            run.metrics[name],
+            run.baseline[name],
+            run.intervals.get(name),
+            run.paradise.get(name),
+            run.ceiling.get(name),
+        )
         for name, words in METRICS.items()
         if name in run.metrics
     ]
@@ -45,12 +56,16 @@ def drawn(section: Section) -> Section:
     more: dict[str, Any] = {"template": f"runs/sections/{section['kind']}.html"}
     if section["kind"] == "bars":
         pairs = zip(section["labels"], section["values"], strict=True)
-        bars = (Bar(label, value, f"{value:+.2f}") for label, value in pairs)
+        sign = "+" if min(section["values"], default=0) < 0 else ""
+        bars = (Bar(label, value, f"{value:{sign}.2f}") for label, value in pairs)
         more["chart"] = bar_chart(bars, title=section["title"])
     elif section["kind"] == "scatter":
         more["chart"] = scatter_chart(
             section["points"], title=section["title"], x_label="Rated", y_label="Predicted"
         )
+    elif section["kind"] == "lines":
+        words = {name: section[name] for name in ("title", "x_label", "y_label")}
+        more["chart"] = line_chart(dict(section["series"]), **words)
     elif section["kind"] == "table":
         rows = [[_cell(value) for value in row] for row in section["rows"]]
         kinds = [is_number for _, is_number in rows[0]] if rows else []

@@ -1,7 +1,7 @@
 """The interface between an estimator and the trainer. docs/models.md shows how to add one."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
@@ -20,6 +20,8 @@ class Estimator(BaseEstimator):
     - `sample_weight`: how sure each value of y is, with a mean of 1;
     - `groups`: an integer per example; inner validation keeps equal ones together;
     - `shares`: for classes, the share of the votes that each got, a row per example;
+    - `scores`: for classes cut from a scale, the ratings themselves, from -1 to 1;
+    - `completion`: for a dialog target, the same source's task completion, or NaN;
     - `turn_ratings`: for a dialog target, a dict per example from turn number to the same
       source's rating of that turn, empty where no turn is rated;
     - `unrated`: more examples from the training side, which have no y but may have feedback;
@@ -29,6 +31,9 @@ class Estimator(BaseEstimator):
     What is learned must be storable by skops: arrays, plain containers, and estimators of ours
     or of scikit-learn's.
     """
+
+    # On how many folds its page's learning curve refits it. Those of an extra never are.
+    n_curve_folds: ClassVar[int] = 1
 
     def sees(self) -> Collection[str]:
         """The fields that people added later, such as `feedback`, which its examples keep."""
@@ -51,6 +56,10 @@ class Estimator(BaseEstimator):
         if hasattr(self, "predict_proba"):
             columns["probabilities"] = self.predict_proba(X)
         return columns
+
+    def chosen(self) -> dict[str, Any]:
+        """The constructor arguments that were left open, as inner validation picked them."""
+        return {}
 
     def explain(self) -> list[Section]:
         """Tables and charts for the fitted model's page."""

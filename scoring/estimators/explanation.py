@@ -4,7 +4,8 @@ The page draws a section with the template `runs/sections/KIND.html`, so a new k
 is a function here and a template there.
 """
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 Section = dict[str, Any]
@@ -23,7 +24,30 @@ def table(
         "title": title,
         "note": note,
         "columns": list(columns),
-        "rows": [list(row) for row in rows],
+        "rows": [[_storable(cell) for cell in row] for row in rows],
+    }
+
+
+def _storable(cell: str | float | None) -> str | float | None:
+    """JSON has no NaN."""
+    return None if isinstance(cell, float) and not math.isfinite(cell) else cell
+
+
+def lines(
+    title: str,
+    series: Mapping[str, Iterable[tuple[float, float]]],
+    x_label: str,
+    y_label: str,
+    note: str = "",
+) -> Section:
+    """Up to four named lines through their points."""
+    return {
+        "kind": "lines",
+        "title": title,
+        "note": note,
+        "series": [[name, [[float(x), float(y)] for x, y in xy]] for name, xy in series.items()],
+        "x_label": x_label,
+        "y_label": y_label,
     }
 
 

@@ -7,18 +7,17 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn import metrics
 from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
 from dialjury.errors import InputError
 from scoring.estimators.base import Columns, Estimator
 from scoring.estimators.folds import N_FOLDS, Integers, fold_numbers, group_numbers
+from scoring.estimators.metrics import Metrics, intervals_of, metrics_of
 from scoring.estimators.targets import Target
 from scoring.features.examples import Example, Floats
 
 Progress = Callable[[float], None]
-Metrics = dict[str, float]
 
 
 @dataclass
@@ -55,12 +54,14 @@ class Dataset:
         if not classes and np.ptp(y) == 0:
             raise InputError(f"Every {self.target.unit} is rated {y[0]:g}: nothing to learn from.")
         rated = fold_numbers(groups, y if classes else None, n_folds=n_folds, seed=seed)
-        for position, name in enumerate(classes):
-            if len(np.unique(rated[y == position])) < 2:
-                raise InputError(
-                    f"Only {np.sum(y == position)} of {len(y)} rated {self.target.unit}s are "
-                    f"“{name}”. To learn and test it, rate more, from several callers or dialogs."
-                )
+        # Of three classes one may be missing: thumbs and even scales have no "neutral".
+        scarce = [k for k in range(len(classes)) if len(np.unique(rated[y == k])) < 2]
+        if scarce and len(classes) - len(scarce) < 2:
+            raise InputError(
+                f"Only {np.sum(y == scarce[0])} of {len(y)} rated {self.target.unit}s are "
+                f"“{classes[scarce[0]]}”. To learn and test it, rate more, from several callers "
+                "or dialogs."
+            )
         fold_of_group = np.arange(self.groups.max() + 1) % (rated.max() + 1)
         fold_of_group[groups] = rated
         return fold_of_group[self.groups]
@@ -111,21 +112,17 @@ def part_of(progress: Progress, start: float, end: float) -> Progress:
 
 def measure(data: Dataset, predicted: Columns) -> Metrics:
     """Figures over all folds' predictions together, each example counting once."""
-    y, values = data.y[data.is_rated], predicted["value"][data.is_rated]
-    if not data.target.classes:
-        return {
-            "r2": float(metrics.r2_score(y, values)),
-            "rmse": float(metrics.root_mean_squared_error(y, values)),
-            "mae": float(metrics.mean_absolute_error(y, values)),
-        }
-    probabilities = predicted["probabilities"][data.is_rated]
-    scores = probabilities[:, 1] if len(data.target.classes) == 2 else probabilities
-    return {
-        "uar": float(metrics.balanced_accuracy_score(y, values)),
-        "auc": float(metrics.roc_auc_score(y, scores, multi_class="ovr")),
-        "accuracy": float(metrics.accuracy_score(y, values)),
-        "macro_f1": float(metrics.f1_score(y, values, average="macro", zero_division=0)),
-    }
+    return metrics_of(*_rated(data, predicted))
+
+
+def intervals(data: Dataset, predicted: Columns, *, seed: int = 0) -> dict[str, list[float]]:
+    """The ends of each figure's 95% interval."""
+    return intervals_of(*_rated(data, predicted), data.groups[data.is_rated], seed=seed)
+
+
+def _rated(data: Dataset, predicted: Columns) -> tuple[Floats, Columns]:
+    names = ("value", "probabilities") if data.target.classes else ("value",)
+    return data.y[data.is_rated], {name: predicted[name][data.is_rated] for name in names}
 
 
 def measure_baseline(data: Dataset, folds: Integers) -> Metrics:

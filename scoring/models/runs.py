@@ -1,9 +1,14 @@
+from typing import TYPE_CHECKING
+
 from django.db import models
 from django.db.models import Q
 
 from annotation.models import Corpus, Dialog, Study
 from scoring.estimators.registry import entry_named
 from scoring.estimators.targets import TARGETS, Target
+
+if TYPE_CHECKING:
+    from scoring.estimators.base import Estimator
 
 
 class RunQuerySet(models.QuerySet["Run"]):
@@ -28,6 +33,8 @@ class Run(models.Model):
     requested_model = models.CharField(max_length=40, default="auto")
     model = models.CharField(max_length=40)
     settings = models.JSONField(default=dict)
+    chosen = models.JSONField(default=dict)  # The settings that inner validation picked.
+    patterns = models.JSONField(default=list)  # The project's own, if the model tags prompts.
     seed = models.PositiveIntegerField(default=0)
     retrains = models.BooleanField(default=True)
     # For a run that new answers caused: the run that a person started, however long ago.
@@ -40,6 +47,11 @@ class Run(models.Model):
     is_by_caller = models.BooleanField(default=False)
     metrics = models.JSONField(default=dict)
     baseline = models.JSONField(default=dict)
+    intervals = models.JSONField(default=dict)  # By metric, the ends of its 95% interval.
+    paradise = models.JSONField(default=dict)  # Its metrics on the same folds.
+    ceiling = models.JSONField(default=dict)  # What the raters' noise allows.
+    # The model that was in use: its `id`, and its settings' `value` of a `metric` on these folds.
+    rival = models.JSONField(default=dict)
     sections = models.JSONField(default=list)  # See scoring.estimators.explanation.
     file = models.CharField(max_length=300, blank=True)  # Its name in the default storage.
 
@@ -66,6 +78,15 @@ class Run(models.Model):
     @property
     def model_title(self) -> str:
         return entry_named(self.model, self.target).title
+
+    @property
+    def is_worse_than_rival(self) -> bool:
+        return bool(self.rival) and self.metrics[self.rival["metric"]] < self.rival["value"] - 1e-9
+
+    def build(self) -> "Estimator":
+        """An unfitted estimator with this run's settings, seed and patterns."""
+        estimator = entry_named(self.model, self.target).build(self.settings, seed=self.seed)
+        return estimator.set_params(patterns=self.patterns) if self.patterns else estimator
 
     @property
     def source_name(self) -> str:

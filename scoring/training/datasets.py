@@ -11,7 +11,7 @@ from scoring.estimators.base import Estimator
 from scoring.estimators.validation import Dataset
 from scoring.models import Run
 from scoring.training.predicting import Place, documents, examples_in
-from scoring.training.ratings import Rating, Ratings, turn_ratings_for
+from scoring.training.ratings import Rating, Ratings, completion_for, turn_ratings_for
 from scoring.training.sources import Source
 
 _UNRATED = Rating(np.nan)
@@ -42,6 +42,11 @@ def dataset_for(
     if target.classes and has_fit_parameter(estimator, "shares"):
         certain = np.eye(len(target.classes))[np.nan_to_num(y).astype(int)]
         aids["shares"] = np.array([row.shares or certain[i] for i, row in enumerate(rows)])
+    if target.is_cut:
+        aids["scores"] = np.array([row.score for row in rows])
+    if target.unit == "dialog" and has_fit_parameter(estimator, "completion"):
+        completion = completion_for(run)
+        aids["completion"] = np.array([completion.get(pk, np.nan) for pk, _ in examples])
     if target.unit == "dialog" and has_fit_parameter(estimator, "turn_ratings"):
         turns = turn_ratings_for(run)
         aids["turn_ratings"] = np.array([turns.get(pk, {}) for pk, _ in examples], dtype=object)

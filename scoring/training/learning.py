@@ -12,13 +12,15 @@ from django.utils import timezone
 
 from annotation.importing.rows import chunks
 from dialjury.jobs.queue import Progress
-from scoring.estimators import explanation, validation
+from scoring.estimators import analyses, refits, validation
 from scoring.estimators.files import dump_model
 from scoring.estimators.registry import entry_named
 from scoring.models import Run
-from scoring.training import predicting
+from scoring.models.patterns import patterns_of
+from scoring.training import predicting, yardsticks
 from scoring.training.datasets import dataset_for
 from scoring.training.ratings import Ratings, ratings_for
+from scoring.training.worst import worst_dialogs
 
 # Of the runs that new answers caused, so many stay. Those that people started always do.
 N_RETRAINED_KEPT = 10
@@ -56,21 +58,42 @@ def _learn(
 ) -> dict[str, Any]:
     started = time.monotonic()
     entry = entry_named(run.requested_model, run.target)
-    estimator = entry.build(run.settings, seed=run.seed)
+    run.model, run.revision, run.fingerprint = entry.name, ratings.revision, ratings.fingerprint
+    if "patterns" in run.build().get_params(deep=False):
+        run.patterns = patterns_of(run.corpus.project)
+    estimator = run.build()
     places, data = dataset_for(run, ratings, estimator, min_examples=entry.min_examples)
     folds = data.folds(seed=run.seed)
 
-    def step(message: str) -> validation.Progress:
-        return lambda fraction: progress(round(100 * fraction), 100, message)
+    def step(message: str, start: int, end: int) -> validation.Progress:
+        return lambda fraction: progress(round(start + fraction * (end - start)), 100, message)
 
-    held_out = validation.out_of_fold(estimator, data, folds, progress=step("Cross-validating"))
-    fitted = validation.fit(estimator, data, progress=step("Fitting to all ratings"))
-    run.model, run.revision, run.fingerprint = entry.name, ratings.revision, ratings.fingerprint
-    run.scale, run.n_examples = ratings.scale, int(data.is_rated.sum())
+    held_out = validation.out_of_fold(
+        estimator, data, folds, progress=step("Cross-validating", 0, 60)
+    )
+    fitted = validation.fit(estimator, data, progress=step("Fitting to all ratings", 60, 75))
+    run.scale, run.n_examples, run.chosen = ratings.scale, int(data.is_rated.sum()), fitted.chosen()
     run.n_folds, run.is_by_caller = int(folds.max()) + 1, data.is_by_caller
     run.metrics = validation.measure(data, held_out)
+    run.intervals = validation.intervals(data, held_out, seed=run.seed)
     run.baseline = validation.measure_baseline(data, folds)
-    run.sections = [_mistakes(data, held_out), *fitted.explain()]
+    run.paradise = yardsticks.paradise_figures(run, data, folds)
+    run.ceiling = yardsticks.ceiling_of(run)
+    n_folds = 0 if entry.extra else estimator.n_curve_folds
+    curve = step("Drawing the learning curve", 75, 85)
+    systems = step("Testing on unseen systems", 85, 95)
+    run.sections = [
+        *refits.learning_curve(
+            estimator, data, folds, held_out, n_folds=n_folds, seed=run.seed, progress=curve
+        ),
+        *analyses.analyse(data, held_out, run.scale),
+        *refits.unseen_systems(estimator, data, held_out, n_folds=n_folds, progress=systems),
+        *fitted.explain(),
+    ]
+    fold_of = dict(zip(places, folds.tolist(), strict=True))
+    run.rival = yardsticks.rival_figure(
+        run, ratings, fold_of, step("Refitting the model in use", 95, 100)
+    )
     run.file = default_storage.save(
         f"models/{uuid.uuid4().hex}.skops", ContentFile(dump_model(fitted))
     )
@@ -79,31 +102,19 @@ def _learn(
         rows = predicting.as_rows(places, held_out, out_of_fold=True)
         for chunk in chunks(rows, predicting.N_ROWS_PER_CHUNK):
             predicting.store(run, chunk)
-        predicting.score_the_rest(run, fitted, progress)
+        if not run.is_worse_than_rival:
+            predicting.score_the_rest(run, fitted, progress)
+        run.sections[:0] = worst_dialogs(run, fitted)
     except BaseException:
         predicting.delete_run(run)
         raise
-    Run.objects.filter(pk=run.pk).update(seconds=time.monotonic() - started)
-    predicting.make_current(run, instead_of=instead_of)
+    Run.objects.filter(pk=run.pk).update(seconds=time.monotonic() - started, sections=run.sections)
+    if run.is_worse_than_rival:
+        Run.objects.filter(pk=run.pk).update(is_complete=True)
+    else:
+        predicting.make_current(run, instead_of=instead_of)
     # A killed process leaves its run unfinished.
     unfinished = run.corpus.runs.filter(is_complete=False)
     for abandoned in unfinished.filter(created_at__lt=timezone.now() - ABANDONED_AFTER):
         predicting.delete_run(abandoned)
     return {"id": run.pk, "url": reverse("run", args=[run.corpus.project.slug, run.pk])}
-
-
-def _mistakes(data: validation.Dataset, held_out: validation.Columns) -> explanation.Section:
-    y, values = data.y[data.is_rated], held_out["value"][data.is_rated]
-    note = "Each was predicted by a model that had not seen it."
-    if not (classes := data.target.classes):
-        return explanation.scatter("Predicted against rated", y, values, note)
-    positions = range(len(classes))
-    return explanation.table(
-        "Decisions against ratings",
-        ["Rated", *(f"Predicted {name}" for name in classes)],
-        (
-            [name.capitalize(), *(int(((y == i) & (values == j)).sum()) for j in positions)]
-            for i, name in enumerate(classes)
-        ),
-        note,
-    )

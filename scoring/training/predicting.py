@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.urls import reverse
 
+from annotation.audio import read_audio
 from annotation.formats.dialog import DialogData
 from annotation.importing.rows import chunks, insert_rows, to_json
 from annotation.models import Corpus, Dialog
@@ -50,14 +51,10 @@ def examples_in(
     examples = {}
     for dialog_id, dialog in dialogs:
         logged = as_logged(dialog, keep=estimator.sees())
+        read_file = partial(read_audio, dialog_id)
         for turn in target.places(logged):
-            examples[dialog_id, turn] = Example(logged, turn, _no_file)
+            examples[dialog_id, turn] = Example(logged, turn, read_file)
     return examples
-
-
-def _no_file(name: str) -> bytes:
-    """A corpus only names its audio, and a name from an upload must never open a local file."""
-    raise FileNotFoundError(name)
 
 
 def estimator_of(run: Run) -> "Estimator":

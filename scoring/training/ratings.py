@@ -3,26 +3,29 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from annotation.models import Corpus, Study
 from annotation.questionnaires import Measure
 from dialjury.errors import InputError
-from scoring.estimators.targets import Target
+from scoring.estimators.scales import Scale
+from scoring.estimators.targets import TARGETS, Target
 from scoring.models import Run
 from scoring.results import consensus_of
 from scoring.training.predicting import Place, documents
-from scoring.training.sources import teaches
+from scoring.training.sources import Source, sources_of, teaches
 
-_TURN_SCORES = Target("turn_satisfaction", "", turns=lambda dialog: range(len(dialog["turns"])))
+_TURN_SCORES = TARGETS["turn_satisfaction"].as_score
+_COMPLETION = ("task_completion", "task_success")
 
 
 class Rating(NamedTuple):
     value: float
     weight: float = 1.0
     shares: tuple[float, ...] = ()  # Of the votes, per class; empty where they are unknown.
+    score: float = 0  # The rating that a class was cut from, from -1 to 1.
 
 
 @dataclass
@@ -37,19 +40,44 @@ class Ratings:
 
 
 def ratings_for(run: Run) -> Ratings:
-    return _read(run.corpus, run.study, run.learns)
+    if not run.learns.is_cut:
+        return _read(run.corpus, run.study, run.learns)
+    scores = _read(run.corpus, run.study, run.learns.as_score)
+    if run.study and not run.study.questionnaire.inferred and scores.scale:
+        scale = Scale(**scores.scale)
+    else:
+        scale = Scale.holding([rating.value for rating in scores.by_place.values()])
+    by_place = {
+        place: Rating(scale.third(rating.value), rating.weight, score=scale.centred(rating.value))
+        for place, rating in scores.by_place.items()
+    }
+    return replace(scores, by_place=by_place, scale=scale._asdict())
+
+
+def completion_for(run: Run) -> dict[int, float]:
+    """By dialog, how far the task was completed according to the run's own source."""
+    for target in (TARGETS[name] for name in _COMPLETION if name in TARGETS):
+        if run.study is None or teaches(run.study, target):
+            try:
+                by_place = _read(run.corpus, run.study, target).by_place
+            except InputError:  # Odd labels of another target must not stop this one.
+                continue
+            if by_place:
+                return {dialog_id: rating.value for (dialog_id, _), rating in by_place.items()}
+    return {}
 
 
 def turn_ratings_for(run: Run) -> dict[int, dict[int | None, float]]:
-    """By dialog and turn, the satisfaction with turns in the same kind of source as the run's.
+    """By dialog and turn, the satisfaction with turns from one source.
 
-    A study asks about dialogs or about turns, so they come from the fullest study of turns.
+    A study asks about dialogs or about turns, so they come from the fullest study of turns, or
+    else from the labels.
     """
-    studies: list[Study | None] = [None]
-    if run.study:
-        studies = [study for study in run.corpus.studies.all() if teaches(study, _TURN_SCORES)]
+    studies = [study for study in run.corpus.studies.all() if teaches(study, _TURN_SCORES)]
     found = (_read(run.corpus, study, _TURN_SCORES).by_place for study in studies)
-    fullest: dict[Place, Rating] = max(found, key=len, default={})
+    fullest: dict[Place, Rating] = max(found, key=len, default={}) if run.study else {}
+    if not fullest and Source() in sources_of(run.corpus, _TURN_SCORES):
+        fullest = _labels(run.corpus, _TURN_SCORES)
     by_dialog: dict[int, dict[int | None, float]] = defaultdict(dict)
     for (dialog_id, turn), rating in fullest.items():
         by_dialog[dialog_id][turn] = rating.value
