@@ -6,6 +6,7 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
+        ("accounts", "0001_initial"),
         ("annotation", "0001_initial"),
     ]
 
@@ -49,6 +50,8 @@ class Migration(migrations.Migration):
                 ("requested_model", models.CharField(default="auto", max_length=40)),
                 ("model", models.CharField(max_length=40)),
                 ("settings", models.JSONField(default=dict)),
+                ("chosen", models.JSONField(default=dict)),
+                ("patterns", models.JSONField(default=list)),
                 ("seed", models.PositiveIntegerField(default=0)),
                 ("retrains", models.BooleanField(default=True)),
                 ("n_examples", models.PositiveIntegerField(default=0)),
@@ -58,6 +61,10 @@ class Migration(migrations.Migration):
                 ("is_by_caller", models.BooleanField(default=False)),
                 ("metrics", models.JSONField(default=dict)),
                 ("baseline", models.JSONField(default=dict)),
+                ("intervals", models.JSONField(default=dict)),
+                ("paradise", models.JSONField(default=dict)),
+                ("ceiling", models.JSONField(default=dict)),
+                ("rival", models.JSONField(default=dict)),
                 ("sections", models.JSONField(default=list)),
                 ("file", models.CharField(blank=True, max_length=300)),
                 ("is_complete", models.BooleanField(default=False)),
@@ -123,6 +130,34 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="PromptPattern",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("text", models.CharField(max_length=500)),
+                ("domain", models.CharField(max_length=40)),
+                ("speech_act", models.CharField(max_length=40)),
+                ("subtask", models.CharField(blank=True, max_length=40)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="prompt_patterns",
+                        to="accounts.project",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("project", "text"), name="prompt_pattern_once")
+                ],
+            },
         ),
         migrations.CreateModel(
             name="ConsensusBlock",
