@@ -76,6 +76,6 @@ def _answer(vote: Json) -> Json:
 READER = record_reader(
     "dbdc",
     "DBDC breakdown votes",
-    lambda head: has_keys(head, "turn-index", "utterance") or has_keys(head, "dialogue-id"),
+    lambda head: has_keys(head, "dialogue-id"),
     _dialog,
 )

@@ -3,12 +3,12 @@
 A value that was not logged is missing, never None or 0. Turns count from 0.
 """
 
-from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, Required
 
 from pydantic import AfterValidator, ConfigDict, Field, TypeAdapter, ValidationError, with_config
 from typing_extensions import TypedDict
 
+from annotation.formats.dates import iso_time, moment_in
 from annotation.formats.numbers import MISSING, number_in
 from dialjury.errors import InputError
 
@@ -26,13 +26,7 @@ _CONFIG = ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=
 
 
 def _iso_time(text: str) -> str:
-    """One spelling for every moment: UTC, which a time without a zone is taken to be."""
-    try:
-        moment = datetime.fromisoformat(text.strip().upper())
-        moment = moment.astimezone(UTC) if moment.tzinfo else moment
-    except (ValueError, OverflowError):
-        raise ValueError("should be an ISO 8601 time, such as 2026-03-01T09:30:00Z") from None
-    return moment.replace(tzinfo=None).isoformat() + "Z"
+    return iso_time(moment_in(text))
 
 
 def _numeric_targets(labels: dict[str, Any]) -> dict[str, Any]:
@@ -127,7 +121,7 @@ ADDED_TURN_FIELDS = ("transcript", "annotated_acts", "labels", "feedback")
 # Exports carry these. They are worked out from answers and models, so an import leaves them out.
 _DERIVED = {"consensus", "predictions", "format_version"}
 
-_SPEAKERS = {
+SPEAKER_NAMES = {
     **dict.fromkeys(["user", "usr", "customer", "caller", "human", "u"], "user"),
     **dict.fromkeys(["system", "sys", "assistant", "agent", "bot", "s"], "system"),
 }
@@ -137,7 +131,7 @@ _ADAPTER = TypeAdapter(DialogData)
 
 def speaker_named(name: str) -> str | None:
     """`user` or `system` for one of their usual names, in any letter case."""
-    return _SPEAKERS.get(name.strip().lower())
+    return SPEAKER_NAMES.get(name.strip().lower())
 
 
 def validate_dialog(raw: object) -> DialogData:

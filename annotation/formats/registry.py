@@ -1,17 +1,41 @@
 """The formats that we read, and reading a whole source with them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any
 
-from annotation.formats import convai2, dbdc, dstc, jsonl, uss
+from annotation.formats import (
+    chat,
+    convai2,
+    convlab,
+    dbdc,
+    dialog_tables,
+    dstc,
+    getgoing,
+    jsonl,
+    sgd,
+    spdxml,
+    transcripts,
+    uss,
+)
+from annotation.formats.dates import AmbiguousDate, has_an_order, iso_time, moment_in, proven_order
 from annotation.formats.dialog import DialogData, validate_dialog
 from annotation.formats.files import File
-from annotation.formats.reader import Reader
+from annotation.formats.mapping import date_question
+from annotation.formats.reader import NoDialogs, Reader
 from annotation.formats.recordings import audio_type, recordings_of
 from annotation.formats.sources import Source
 from dialjury.errors import InputError
 
 # The first that recognises a file reads it, so the least particular comes last.
-READERS = {module.READER.name: module.READER for module in (dstc, dbdc, convai2, uss, jsonl)}
+READERS = {
+    reader.name: reader
+    for reader in (
+        *(dstc.READER, dbdc.READER, convai2.READER, getgoing.READER, sgd.READER, convlab.READER),
+        *(chat.MESSAGES, chat.SHAREGPT, spdxml.READER, uss.READER),
+        *(transcripts.READER, dialog_tables.READER, jsonl.READER),
+    )
+}
 
 
 class Reading:
@@ -22,12 +46,15 @@ class Reading:
             names = ", ".join(READERS)
             raise InputError(f"There is no format “{format_name}”. Choose from: {names}.")
         self.source = source
+        # Sees each valid dialog first, and may change it.
+        self.prepare: Callable[[DialogData], None] = lambda dialog: None
         self.formats: list[str] = []  # Those met so far.
         # A dialog's id, the name of a recording in it, and that file if the source has it.
         self.recordings: list[tuple[str, str, File | None]] = []
         self.n_bytes = sum(file.size for file in source.files)
         self._chosen = READERS[format_name.lower()] if format_name else None
         self._n_bytes_passed = 0
+        self._date_orders: dict[File, str] = {}
         self._file: File | None = None
 
     @property
@@ -35,17 +62,21 @@ class Reading:
         return self._n_bytes_passed + (min(self._file.n_read, self._file.size) if self._file else 0)
 
     def __iter__(self) -> Iterator[tuple[str, DialogData]]:
-        is_empty = True
+        is_empty, why_empty = True, None
         for file in self.source.files:
             self._file = file
             if file not in self.source.taken and (reader := self._reader_of(file)):
-                for found in self._read(file, reader):
-                    is_empty = False
-                    yield found
+                try:
+                    for found in self._read(file, reader):
+                        is_empty = False
+                        yield found
+                except NoDialogs as passed:
+                    self.source.taken.discard(file)
+                    why_empty = why_empty or passed.why
             self._file = None
             self._n_bytes_passed += file.size
         if is_empty:
-            raise InputError(self._why_empty())
+            raise why_empty or InputError(self._why_empty())
 
     def _reader_of(self, file: File) -> Reader | None:
         is_alone = len(self.source.files) == 1
@@ -62,18 +93,29 @@ class Reading:
 
     def _read(self, file: File, reader: Reader) -> Iterator[tuple[str, DialogData]]:
         self.source.taken.add(file)
-        if reader.name not in self.formats:
-            self.formats.append(reader.name)
+        order = self.source.mapping.date_order
         for position, (place, raw) in enumerate(reader.read(file, self.source), 1):
+            if position == 1 and reader.name not in self.formats:
+                self.formats.append(reader.name)
+            if isinstance(raw, dict) and has_an_order(raw.get("started_at")):
+                order = order or self._date_order(file, reader)
+                _settle_date(raw, order, place)
             try:
                 dialog = validate_dialog(raw)
             except InputError as error:
                 raise InputError(f"{place}: {error}") from None
             if "id" not in dialog:
                 dialog["id"] = f"{file.digest}-{position}"
+            self.prepare(dialog)
             for name, recording in recordings_of(dialog, file, self.source):
                 self.recordings.append((dialog["id"], name, recording))
             yield place, dialog
+
+    def _date_order(self, file: File, reader: Reader) -> str:
+        if file not in self._date_orders:
+            records = (raw for _, raw in reader.read(file, self.source) if isinstance(raw, dict))
+            self._date_orders[file] = proven_order(raw.get("started_at") for raw in records)
+        return self._date_orders[file]
 
     def _why_empty(self) -> str:
         files = self.source.files
@@ -86,3 +128,12 @@ class Reading:
         readers = [self._chosen] if self._chosen else READERS.values()
         titles = "; ".join(reader.title for reader in readers)
         return f"No dialogs were found in {names}{more}. We looked for: {titles}."
+
+
+def _settle_date(raw: dict[str, Any], order: str, place: str) -> None:
+    with suppress(ValueError):  # Validation names what is wrong with it.
+        try:
+            raw["started_at"] = iso_time(moment_in(raw["started_at"], order))
+        except AmbiguousDate:
+            if not order:
+                raise date_question(place, raw["started_at"]) from None

@@ -17,6 +17,7 @@ from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
 
 from annotation.formats.files import MB, File
+from annotation.formats.mapping import Mapping
 from dialjury.errors import InputError
 
 MAX_BYTES = 8192 * MB  # Of all files together, unpacked.
@@ -39,7 +40,8 @@ _ESCAPING = re.compile(r"^/|^[A-Za-z]:|(^|/)\.\.(/|$)")
 class Source:
     """The files of one import, by name. Readers `take` the ones that belong to a dialog."""
 
-    def __init__(self, files: Iterable[File]) -> None:
+    def __init__(self, files: Iterable[File], mapping: Mapping | None = None) -> None:
+        self.mapping = mapping or Mapping()
         self.files = sorted(files, key=lambda file: _natural_order(file.name))
         self.taken: set[File] = set()
         self._by_name = {file.name.casefold(): file for file in self.files}
@@ -83,7 +85,7 @@ class Source:
 
 
 @contextmanager
-def open_source(given: Sequence[Path | File]) -> Iterator[Source]:
+def open_source(given: Sequence[Path | File], mapping: Mapping | None = None) -> Iterator[Source]:
     """Look into every folder and archive. What had to be unpacked is gone afterwards."""
     # Names keep as much of their paths as tells them apart: a/log.json and b/log.json.
     parents = [_absolute(entry).parent for entry in given if isinstance(entry, Path)]
@@ -100,7 +102,7 @@ def open_source(given: Sequence[Path | File]) -> Iterator[Source]:
         for position, file in enumerate(named + found):
             unpacker.count(file.name, file.size)
             unpacker.add(file, depth=0, by_content=position < len(named))
-        yield Source(unpacker.files)
+        yield Source(unpacker.files, mapping)
 
 
 def _absolute(path: Path) -> Path:

@@ -7,6 +7,7 @@ from tempfile import TemporaryFile
 
 from annotation.formats.dialog import DialogData, validate_dialog
 from annotation.formats.files import File
+from annotation.formats.mapping import Mapping
 from annotation.formats.registry import Reading
 from annotation.formats.sources import open_source
 from annotation.importing.answers import AnswerWriter
@@ -14,6 +15,7 @@ from annotation.importing.dialogs import DialogWriter
 from annotation.importing.lifecycle import importing, writing
 from annotation.importing.ratings import RatingCollector
 from annotation.importing.recordings import Named, store_recordings
+from annotation.importing.restoring import Restorer
 from annotation.importing.rows import Spool, to_json
 from annotation.models import Import
 from dialjury.accounts.models import Project
@@ -31,17 +33,19 @@ def import_files(
     given: Sequence[Path | File],
     *,
     format_name: str | None = None,
+    mapping: Mapping | None = None,
     progress: Progress | None = None,
 ) -> Import:
     """Add the dialogs in files, folders and archives to a corpus, which is made if it is new."""
     progress = progress or Progress()
-    with open_source(given) as source:
+    with open_source(given, mapping) as source:
         reading = Reading(source, format_name)
 
         def report(n_dialogs: int) -> None:
             progress(reading.n_bytes_read, reading.n_bytes, "Reading the dialogs")
 
         with importing(project, name, progress) as record:
+            reading.prepare = Restorer(record.corpus)
             record.title = ", ".join(entry.name for entry in given[:3])
             record.title += f" and {len(given) - 3:,} more" if len(given) > 3 else ""
 
@@ -66,11 +70,16 @@ def import_dialogs(
     progress = progress or Progress()
     with importing(project, name, progress) as record:
         record.title = title
-        _store(record, _checked(dialogs), lambda n: progress(n, 0, "Storing the dialogs"), progress)
+        _store(
+            record,
+            _checked(dialogs, Restorer(record.corpus)),
+            lambda n: progress(n, 0, "Storing the dialogs"),
+            progress,
+        )
     return record
 
 
-def _checked(dialogs: Iterable[object]) -> Iterator[Placed]:
+def _checked(dialogs: Iterable[object], restore: Restorer) -> Iterator[Placed]:
     digest = hashlib.sha256()  # Of all dialogs without an id so far, for want of a file.
     for position, raw in enumerate(dialogs, 1):
         try:
@@ -80,6 +89,7 @@ def _checked(dialogs: Iterable[object]) -> Iterator[Placed]:
                 dialog["id"] = f"{digest.hexdigest()[:12]}-{position}"
         except InputError as error:
             raise InputError(f"Dialog {position}: {error}") from None
+        restore(dialog)
         yield f"Dialog {position}", dialog
 
 

@@ -5,8 +5,10 @@ from typing import Any
 
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
+from django.utils.text import get_text_list
 
 from annotation import uploads
+from annotation.formats.mapping import Mapping, MappingNeeded
 from annotation.importing.imports import import_files
 from annotation.models import Import
 from dialjury.accounts.models import Project
@@ -16,10 +18,24 @@ from dialjury.jobs.running import Cancelled
 
 
 def import_paths(
-    progress: Progress, *, project_id: int, name: str, paths: list[str], format_name: str | None
+    progress: Progress,
+    *,
+    project_id: int,
+    name: str,
+    paths: list[str],
+    format_name: str | None,
+    mapping: dict[str, Any] | None = None,
 ) -> dict[str, Any]:
     project, given = Project.objects.get(pk=project_id), [Path(path) for path in paths]
-    return _result(import_files(project, name, given, format_name=format_name, progress=progress))
+    record = import_files(
+        project,
+        name,
+        given,
+        format_name=format_name,
+        mapping=Mapping(**mapping or {}),
+        progress=progress,
+    )
+    return _result(record)
 
 
 def import_upload(
@@ -29,10 +45,27 @@ def import_upload(
     name: str,
     stored: list[list[str]],
     format_name: str | None,
+    mapping: dict[str, Any] | None = None,
 ) -> dict[str, Any]:
     project, given = Project.objects.get(pk=project_id), uploads.files_of(stored)
     try:
-        record = import_files(project, name, given, format_name=format_name, progress=progress)
+        record = import_files(
+            project,
+            name,
+            given,
+            format_name=format_name,
+            mapping=Mapping(**mapping or {}),
+            progress=progress,
+        )
+    except MappingNeeded as question:  # The upload is kept for the job that has the answer.
+        assert progress.job is not None
+        return {
+            "summary": f"{question.cause} Nothing is imported yet.",
+            "cause": question.cause,
+            "preview": question.preview,
+            "url": reverse("map_upload", args=[project.slug, progress.job.pk]),
+            "action": "Map columns and speakers",
+        }
     except InputError as error:
         if not isinstance(error, Cancelled):  # A cancelled job may be started again.
             uploads.delete(stored)
@@ -61,7 +94,7 @@ def _summary(record: Import) -> str:
         "answer": record.n_answers,
         "recording": record.n_recordings,
     }
-    added = " and ".join(some(number, noun) for noun, number in counts.items() if number)
+    added = get_text_list([some(n, noun) for noun, n in counts.items() if n], "and")
     sentences = [f"Added {added}."] if added else [] if record.n_updated else ["Nothing was added."]
     if record.n_updated:
         sentences.append(

@@ -19,12 +19,12 @@ from annotation.formats.sources import MAX_BYTES
 from annotation.importing.lifecycle import clean_corpus_name
 from annotation.models import Corpus, Dialog, Study
 from dialjury.accounts.access import ProjectRequest, project_view
-from dialjury.accounts.models import Role
+from dialjury.accounts.models import Project, Role
 from dialjury.errors import InputError
 from dialjury.jobs.models import Job
 from dialjury.jobs.queue import enqueue
 
-_IMPORT_JOB = "annotation.importing.jobs.import_upload"
+IMPORT_JOB = "annotation.importing.jobs.import_upload"
 _N_LISTED = 20
 _SUFFIXES = re.compile(r"(\.[A-Za-z][A-Za-z0-9]{1,5}){1,2}$")
 
@@ -45,6 +45,7 @@ class UploadForm(forms.Form):
             *((r.name, r.title) for r in READERS.values()),
         ],
     )
+    ask_first = forms.BooleanField(label="Preview a table’s columns first", required=False)
 
     def __init__(self, *args: Any, uploaded: list[UploadedFile], **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -62,6 +63,11 @@ class UploadForm(forms.Form):
             self.add_error("name", str(error))
 
 
+def start_import(project: Project, arguments: dict[str, Any]) -> Job:
+    title = f"Import into {arguments['name']}"
+    return enqueue(IMPORT_JOB, project=project, title=title, arguments=arguments)
+
+
 @project_view(Role.RESEARCHER)
 def corpora(request: ProjectRequest) -> HttpResponse:
     complete = Q(imports__is_complete=True)
@@ -73,7 +79,7 @@ def corpora(request: ProjectRequest) -> HttpResponse:
     )
     context = {
         "page": Paginator(counted.order_by("-pk"), 50).get_page(request.GET.get("page")),
-        "running": request.project.jobs.filter(function=_IMPORT_JOB, status__in=Job.ACTIVE),
+        "running": request.project.jobs.filter(function=IMPORT_JOB, status__in=Job.ACTIVE),
     }
     return render(request, "corpora/list.html", context)
 
@@ -121,9 +127,9 @@ def upload(request: ProjectRequest) -> HttpResponse:
             "name": name,
             "stored": uploads.store(form.uploaded),
             "format_name": form.cleaned_data["format"] or None,
+            "mapping": {"ask_first": form.cleaned_data["ask_first"]},
         }
-        title = f"Import into {name}"
-        job = enqueue(_IMPORT_JOB, project=request.project, title=title, arguments=arguments)
+        job = start_import(request.project, arguments)
         return redirect("job", request.project.slug, job.pk)
     known = Corpus.objects.visible().filter(project=request.project).order_by("name")
     context = {"form": form, "known": known, "max_bytes": MAX_BYTES}

@@ -1,0 +1,52 @@
+"""Recognising our own export: its pseudonyms stand for people whom its corpus already knows."""
+
+from functools import cache, cached_property
+from typing import Any
+
+from annotation.formats.dialog import DialogData
+from annotation.models import Answer, Corpus, Worker
+from annotation.pseudonyms import Pseudonyms, replaced_in_name
+
+
+class Restorer:
+    """Puts the real ids back. Pseudonyms of people from any other corpus stay as they are."""
+
+    def __init__(self, corpus: Corpus) -> None:
+        self._corpus = corpus
+        self._is_new = not corpus.dialogs.exists()
+
+    def __call__(self, dialog: DialogData) -> None:
+        if self._is_new:
+            return
+        holders: list[Any] = [dialog, *dialog["turns"]]
+        pseudonym = dialog.get("caller", "")
+        if pseudonym.startswith("caller-") and (
+            known := self._dialogs.get((dialog["id"], pseudonym))
+        ):
+            dialog["id"], dialog["caller"] = known
+            # The stored dialog has these with the real id, and an import may leave fields out.
+            for holder in holders:
+                for name in holder.keys() & {"audio", "meta", "events"}:
+                    if pseudonym in str(holder[name]):
+                        del holder[name]
+        for holder in holders:
+            for answer in holder.get("answers", ()):
+                if (name := answer.get("worker", "")).startswith("worker-"):
+                    answer["worker"] = self._workers.get(name, name)
+
+    @cached_property
+    def _dialogs(self) -> dict[tuple[str, str], tuple[str, str]]:
+        """Each dialog's id and caller, by those that an export gives it."""
+        named = cache(Pseudonyms(self._corpus.project).caller)
+        rows = self._corpus.dialogs.visible().exclude(caller="").values_list("key", "caller")
+        return {
+            (replaced_in_name(key, caller, named(caller)), named(caller)): (key, caller)
+            for key, caller in rows
+        }
+
+    @cached_property
+    def _workers(self) -> dict[str, str]:
+        pseudonyms = Pseudonyms(self._corpus.project)
+        answers = Answer.objects.filter(study__corpus=self._corpus, imported_by__isnull=False)
+        workers = Worker.objects.filter(pk__in=answers.values("worker"))
+        return {pseudonyms.worker(*row): row[1] for row in workers.values_list("channel", "key")}
