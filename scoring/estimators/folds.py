@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from scoring.features.examples import Example
 
 N_FOLDS = 5
+N_INNER_FOLDS = 3
+MAX_TUNING_EXAMPLES = 10_000
 Integers = NDArray[np.intp]
 
 
@@ -49,3 +51,14 @@ def fold_numbers(
         folds[number] = fold = np.lexsort((held.sum(axis=1), held[:, rarest[number]]))[0]
         held[fold] += counts[number]
     return folds[group]
+
+
+def inner_splits(
+    groups: Integers | None, n_examples: int, *, seed: int = 0
+) -> list[tuple[Integers, Integers]]:
+    """Training and test rows for tuning; none for one group, and a sample of very many rows."""
+    groups = np.arange(n_examples) if groups is None else groups
+    rows = np.sort(np.random.default_rng(seed).permutation(n_examples)[:MAX_TUNING_EXAMPLES])
+    folds = fold_numbers(groups[rows], n_folds=N_INNER_FOLDS, seed=seed)
+    numbers = np.unique(folds) if folds.any() else ()
+    return [(rows[folds != number], rows[folds == number]) for number in numbers]

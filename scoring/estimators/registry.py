@@ -76,6 +76,17 @@ class Entry:
 
 
 _PENALTY = Setting("penalty", "Penalty on large weights (default 1)", float, 0.0001, 10_000)
+_CLUSTERS = Setting(
+    "clusters", "Clusters, M (the paper has 30; by default it is tuned)", int, 1, 500
+)
+_SHRINKAGE = Setting("shrinkage", "Pull of the overall line, in dialogs (default 10)", float)
+_W = Setting(
+    "w", "The user side's share, w (the paper has 0.1; by default it is tuned)", float, 0, 1
+)
+_TREE = (
+    Setting("depth", "Most questions in a row (default 6, and 3 for completion)", int, 1, 10),
+    Setting("pruning", "Least share of the variance that a split explains (tuned)", float, 0, 1),
+)
 
 # Best first: `auto` means the first entry for a target.
 ENTRIES = (
@@ -84,6 +95,32 @@ ENTRIES = (
         "PARADISE",
         ("satisfaction",),
         "scoring.estimators.paradise:Paradise",
+        settings=(Setting("goals", "Add task success as kappa, from the dialogs' goals", bool),),
+    ),
+    Entry(
+        "icfm",
+        "ICFM",
+        ("satisfaction",),
+        "scoring.estimators.collaborative:Icfm",
+        settings=(_CLUSTERS, _SHRINKAGE),
+    ),
+    Entry(
+        "eicfm",
+        "EICFM",
+        ("satisfaction",),
+        "scoring.estimators.collaborative:Eicfm",
+        settings=(_CLUSTERS, _W, _SHRINKAGE),
+    ),
+    Entry(
+        "cart",
+        "CART",
+        ("satisfaction",),
+        "scoring.estimators.cart:SatisfactionTree",
+        settings=(
+            *_TREE,
+            Setting("given_completion", "Use a dialog's own label of task success", bool),
+            Setting("transcripts", "Add error rates, from transcripts", bool),
+        ),
     ),
     Entry(
         "logistic",
@@ -91,6 +128,17 @@ ENTRIES = (
         ("task_success",),
         "scoring.estimators.logistic:DialogLogistic",
         settings=(_PENALTY,),
+    ),
+    Entry(
+        "cart", "CART", ("task_success",), "scoring.estimators.cart:CompletionTree", settings=_TREE
+    ),
+    Entry(
+        "cart",
+        "CART",
+        ("task_completion",),
+        "scoring.estimators.cart:CompletionTree",
+        options={"levels": 3},
+        settings=_TREE,
     ),
     Entry(
         "logistic",

@@ -98,6 +98,7 @@ TARGETS = {
     for target in (
         Target("satisfaction", "Satisfaction"),
         Target("task_success", "Task success", ("failure", "success")),
+        Target("task_completion", "Task completion", ("none", "partial", "full")),
         # The user's mood as of this turn: its models look at nothing after it.
         Target(
             "turn_satisfaction",

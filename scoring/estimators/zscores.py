@@ -51,11 +51,15 @@ def explain_weights(
             ),
         ),
     ]
-    left_out = [
+    return [*sections, *explain_left_out(features, scaler)]
+
+
+def explain_left_out(features: Sequence[Feature], scaler: ZScores) -> list[explanation.Section]:
+    rows = [
         (feature.title, "The same in every example" if is_logged else "Not logged")
-        for feature, is_logged in zip(features, scaler.is_logged_, strict=True)
-        if feature not in used
+        for feature, is_logged, is_used in zip(
+            features, scaler.is_logged_, scaler.is_used_, strict=True
+        )
+        if not is_used
     ]
-    if left_out:
-        sections.append(explanation.table("Features left out", ["Feature", "Why"], left_out))
-    return sections
+    return [explanation.table("Features left out", ["Feature", "Why"], rows)] if rows else []

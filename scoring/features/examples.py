@@ -14,7 +14,7 @@ T = TypeVar("T")
 Floats = NDArray[np.float64]
 
 # What people added after the call. A model that saw these could not run on live traffic.
-ADDED_LATER = frozenset({*ADDED_TURN_FIELDS, "answers", "questionnaires"})
+ADDED_LATER = frozenset({*ADDED_TURN_FIELDS, "goal", "answers", "questionnaires"})
 
 
 def _read_local_file(name: str) -> bytes:

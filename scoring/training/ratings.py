@@ -18,7 +18,7 @@ from scoring.training.predicting import Place, documents
 from scoring.training.sources import Source, sources_of, teaches
 
 _TURN_SCORES = TARGETS["turn_satisfaction"].as_score
-_COMPLETION = ("task_completion", "task_success")
+_COMPLETION = (TARGETS["task_completion"], TARGETS["task_success"])
 
 
 class Rating(NamedTuple):
@@ -56,7 +56,7 @@ def ratings_for(run: Run) -> Ratings:
 
 def completion_for(run: Run) -> dict[int, float]:
     """By dialog, how far the task was completed according to the run's own source."""
-    for target in (TARGETS[name] for name in _COMPLETION if name in TARGETS):
+    for target in _COMPLETION:
         if run.study is None or teaches(run.study, target):
             try:
                 by_place = _read(run.corpus, run.study, target).by_place

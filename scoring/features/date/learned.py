@@ -18,7 +18,6 @@ from scoring.features import cues
 from scoring.features.date.scheme import Tag, with_subtask
 from scoring.features.date.tagger import (
     LEARNED,
-    STAGES,
     UNTAGGED,
     OwnPattern,
     Utterance,
@@ -121,12 +120,3 @@ def _describe(
 
 def utterances_in(dialogs: Iterable[Tagged]) -> Counter[Utterance]:
     return Counter(utterance for tagged in dialogs for turn in tagged for utterance in turn)
-
-
-def coverage(utterances: Counter[Utterance]) -> dict[str, float]:
-    """The share of the letters and digits that each stage tagged."""
-    sizes = dict.fromkeys(STAGES, 0)
-    for utterance, count in utterances.items():
-        sizes[utterance.stage] += count * utterance.n_characters
-    total = sum(sizes.values()) or 1
-    return {stage: size / total for stage, size in sizes.items()}

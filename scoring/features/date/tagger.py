@@ -1,6 +1,6 @@
 """Tagging a system's turn by patterns, longest first, and then by context rules."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -20,6 +20,12 @@ from scoring.features.date.scheme import Tag, with_subtask
 # A requester's pattern: its text, domain, speech act and subtask.
 OwnPattern = Sequence[str]
 PATTERN, CONTEXT, LEARNED, UNTAGGED = STAGES = ("pattern", "context", "learned", "untagged")
+STAGE_TITLES = {
+    PATTERN: "Patterns",
+    CONTEXT: "Context rules",
+    LEARNED: "The learned tagger",
+    UNTAGGED: "Nothing",
+}
 MAX_FRAGMENT_WORDS = 6
 _LEAD_INS = frozenset(LEAD_INS.split("|"))
 
@@ -33,6 +39,15 @@ class Utterance(NamedTuple):
     @property
     def n_characters(self) -> int:
         return sum(map(str.isalnum, self.text))
+
+
+def coverage(utterances: Counter[Utterance]) -> dict[str, float]:
+    """The share of the letters and digits that each stage tagged."""
+    sizes = dict.fromkeys(STAGES, 0)
+    for utterance, count in utterances.items():
+        sizes[utterance.stage] += count * utterance.n_characters
+    total = sum(sizes.values()) or 1
+    return {stage: size / total for stage, size in sizes.items()}
 
 
 @dataclass(slots=True)
