@@ -1,6 +1,7 @@
 """Set up a study: choose dialogs, cut them into items, and put those in a seeded random order."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import timedelta
 from hashlib import blake2b
 from itertools import count
@@ -64,31 +65,35 @@ def create_study(
             wanted = f"a {questionnaire.speaker} turn"
         raise InputError(f"None of these dialogs has {wanted}, so there is nothing to ask about.")
 
-    _discard_abandoned()
-    study = Study.objects.create(
-        project_id=corpus.project_id,
-        corpus=corpus,
-        name=uuid4().hex,  # The real name stays free until the study is whole.
-        is_ready=False,
-        spec=questionnaire.to_spec(),
-        is_simulated=corpus.is_simulated,
-        selection={
-            "filters": filters,
-            "sample": sample,
-            "seed": seed,
-            "n_matching": len(matching),
-            "n_dialogs": len(chosen),
-            # Choosing by system keeps that system's ratings representative; by content does not.
-            "is_random": set(filters) <= {"system"},
-        },
-    )
-    try:
+    selection = {
+        "filters": filters,
+        "sample": sample,
+        "seed": seed,
+        "n_matching": len(matching),
+        "n_dialogs": len(chosen),
+        # Choosing by system keeps that system's ratings representative; by content does not.
+        "is_random": set(filters) <= {"system"},
+    }
+    fields = {"spec": questionnaire.to_spec(), "is_simulated": corpus.is_simulated}
+    with building(
+        name, project=corpus.project, corpus=corpus, selection=selection, **fields
+    ) as study:
         _store_items(study, places, progress)
+    return study
+
+
+@contextmanager
+def building(name: str, **fields: Any) -> Iterator[Study]:
+    """A new study that shows only once the block has filled it, and is deleted if that fails."""
+    _discard_abandoned()
+    # The real name stays free until the study is whole.
+    study = Study.objects.create(name=uuid4().hex, is_ready=False, **fields)
+    try:
+        yield study
         _reveal(study, name)
     except BaseException:
         study.delete()
         raise
-    return study
 
 
 def create_study_job(
@@ -115,6 +120,12 @@ def name_for_study(corpus: Corpus, questionnaire: Questionnaire, wanted: str | N
         return next(name for name in names if name not in taken)
     if name in taken:
         raise _name_is_taken(name)
+    return check_study_name(name)
+
+
+def check_study_name(name: str) -> str:
+    if not name or not name.isprintable():
+        raise InputError("A study needs a name, on one line.")
     if name.endswith(("/dialogs", "/turns")):
         raise InputError(f"“{name}” is kept for ratings that come inside a corpus. Choose another.")
     if len(name) > Study.MAX_NAME_LENGTH:

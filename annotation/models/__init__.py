@@ -1,5 +1,16 @@
 from annotation.models.answers import Answer, Worker
 from annotation.models.corpora import Corpus, Dialog, Import, Recording
+from annotation.models.questionnaires import OwnQuestionnaire
 from annotation.models.studies import Item, Study
 
-__all__ = ["Answer", "Corpus", "Dialog", "Import", "Item", "Recording", "Study", "Worker"]
+__all__ = [
+    "Answer",
+    "Corpus",
+    "Dialog",
+    "Import",
+    "Item",
+    "OwnQuestionnaire",
+    "Recording",
+    "Study",
+    "Worker",
+]

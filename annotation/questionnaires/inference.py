@@ -4,21 +4,25 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from annotation.formats.answers.replies import MAX_CATEGORIES, MAX_CATEGORY_LENGTH
 from annotation.questionnaires.answers import InvalidAnswer, as_number, check_values, replies_in
 from annotation.questionnaires.loading import built_in, from_spec
 from annotation.questionnaires.spec import Questionnaire, Unit
 
 MAX_ORDINAL_LEVELS = 11
-MAX_CATEGORIES = 50
-MAX_CATEGORY_LENGTH = 80
 
 
 def infer_questionnaire(
-    unit: Unit, answers: Iterable[Mapping[str, Any]], *, known: Questionnaire | None = None
+    unit: Unit,
+    answers: Iterable[Mapping[str, Any]],
+    *,
+    known: Questionnaire | None = None,
+    kinds: Mapping[str, str] | None = None,
 ) -> Questionnaire:
     """A questionnaire that every one of `answers` fits. There must be a reply among them.
 
     `known` is the one that was inferred for the study's earlier answers: the result fits those too.
+    `kinds` settles the kind of some questions.
     """
     seen: dict[str, set[Any]] = defaultdict(set)
     several = set()
@@ -30,10 +34,15 @@ def infer_questionnaire(
                 seen[name].add(reply if isinstance(reply, int | float) else str(reply).strip())
 
     satisfaction = built_in("satisfaction")
-    if unit == "dialog" and known in (None, satisfaction) and _are_replies_to(satisfaction, seen):
+    if (
+        unit == "dialog"
+        and not kinds
+        and known in (None, satisfaction)
+        and _are_replies_to(satisfaction, seen)
+    ):
         return satisfaction
 
-    kinds = dict.fromkeys(several, "several")
+    kinds = dict.fromkeys(several, "several") | dict(kinds or {})
     for question in known.questions if known else ():
         seen[question.name].update(option.value for option in question.options)
         if question.kind not in ("ordinal", "nominal"):
@@ -66,7 +75,9 @@ def _question(name: str, replies: set[Any], kind: str | None) -> dict[str, Any]:
         options += [{"value": word, "off_scale": True} for word in off_scale]
         return question | {"kind": kind, "options": options}
 
-    if kind == "several":
+    if kind == "ordinal" and numbers:
+        return choice(kind, sorted(numbers), words)
+    if kind in ("several", "nominal"):
         return choice(kind, [*sorted(numbers), *words])
     is_prose = len(words) > MAX_CATEGORIES or any(len(w) > MAX_CATEGORY_LENGTH for w in words)
     if kind == "text" or is_prose or (kind == "number" and words):

@@ -13,9 +13,9 @@ from django.views.decorators.http import require_POST
 
 from annotation.filters import Filters, dialogs_matching, systems_of
 from annotation.formats.dialog import MAX_TURNS
+from annotation.library import questionnaires_of
 from annotation.models import Answer, Corpus, Item, Study
 from annotation.presenting import instruction_blocks, worker_view
-from annotation.questionnaires import built_in, built_in_names
 from annotation.studies import create_study, delete_study, name_for_study
 from dialjury.accounts.access import ProjectRequest, project_view
 from dialjury.accounts.models import Role
@@ -47,7 +47,7 @@ class FilterForm(forms.Form):
 
 
 class StudyForm(FilterForm):
-    questionnaire = forms.ChoiceField(choices=lambda: [(n, n) for n in built_in_names()])
+    questionnaire = forms.ChoiceField()
     sample = forms.IntegerField(
         label="Random sample",
         required=False,
@@ -67,6 +67,11 @@ class StudyForm(FilterForm):
         max_length=Study.MAX_NAME_LENGTH,
         help_text="Workers never see it. Empty names it after the corpus and the questionnaire.",
     )
+
+    def __init__(self, *args: Any, corpus: Corpus, **kwargs: Any) -> None:
+        super().__init__(*args, corpus=corpus, **kwargs)
+        self.known = questionnaires_of(corpus.project)
+        cast(forms.ChoiceField, self.fields["questionnaire"]).choices = [(n, n) for n in self.known]
 
 
 @project_view(Role.RESEARCHER)
@@ -100,7 +105,7 @@ def new_study(request: ProjectRequest, pk: int) -> HttpResponse:
     context = {
         "corpus": corpus,
         "form": form,
-        "questionnaires": [built_in(name) for name in built_in_names()],
+        "questionnaires": form.known.values(),
         "n_dialogs": dialogs_matching(corpus, {}).count(),
     }
     return render(request, "studies/new.html", context)
@@ -108,7 +113,7 @@ def new_study(request: ProjectRequest, pk: int) -> HttpResponse:
 
 def _start(request: ProjectRequest, corpus: Corpus, form: StudyForm) -> HttpResponse:
     chosen, project = form.cleaned_data, request.project
-    questionnaire = built_in(chosen["questionnaire"])
+    questionnaire = form.known[chosen["questionnaire"]]
     options = {
         "name": name_for_study(corpus, questionnaire, chosen["name"]),
         "sample": chosen["sample"],

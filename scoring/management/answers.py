@@ -8,6 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from django.core.management import CommandParser
 
+from annotation.formats.answers import read_answers
+from annotation.formats.files import File
+from annotation.management.layout import add_layout_arguments, layout_of
 from annotation.models import Study
 from dialjury.accounts.models import Project
 from dialjury.commands import ProjectCommand
@@ -27,11 +30,16 @@ class AnswersCommand(ProjectCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         source = parser.add_mutually_exclusive_group(required=True)
         source.add_argument(
-            "file", nargs="?", type=Path, metavar="FILE", help="a table of item, worker and label"
+            "file",
+            nargs="?",
+            type=Path,
+            metavar="FILE",
+            help="a table of item, worker and label, a wide one, or an MTurk result file",
         )
         source.add_argument("--study", metavar="NAME", help="use a study's counted answers")
-        parser.add_argument("--scale", choices=SCALES, help="needed for a file")
-        parser.add_argument("--question", metavar="NAME", help="only this one of a study's")
+        parser.add_argument("--scale", choices=SCALES, help="needed for a file of numbers")
+        parser.add_argument("--question", metavar="NAME", help="only this one")
+        add_layout_arguments(parser)
         parser.add_argument(
             "--levels", type=_listed, default=[], metavar="A,B,…", help="a file's scale, from low"
         )
@@ -47,24 +55,25 @@ class AnswersCommand(ProjectCommand):
         if options["file"] is None:
             super().handle(*args, **options)
             return
-        if options["question"]:
-            raise InputError("--question goes with --study. A file holds one question.")
-        if not options["scale"]:
-            raise InputError(f"Say what the labels are with --scale: {', '.join(SCALES)}.")
-        from scoring.answer_files import read_ratings
+        from scoring.answer_files import ratings_by_question
 
         # A file needs no database, so none is opened or migrated.
-        ratings = read_ratings(
-            options["file"],
-            level=options["scale"],
-            levels=options["levels"],
-            off_scale=options["off_scale"],
+        asked = [options["question"]] if options["question"] else []
+        # One row an item has several answers only if its columns are raters.
+        layout = layout_of(options, asked, unless_unclear="raters")
+        sheet = read_answers(File.at(options["file"]), layout)
+        found = ratings_by_question(
+            sheet, level=options["scale"], levels=options["levels"], off_scale=options["off_scale"]
         )
-        result = self.of_file(ratings, options)
+        if len(sheet.table.columns) > 3:
+            self.stderr.write(sheet.description, style_func=str)
+        results = {name: self.of_file(ratings, options) for name, ratings in found.items()}
+        is_single = len(results) == 1
+        result = next(iter(results.values())) if is_single else self.of_questions(results)
         if options["json"]:
             self.stdout.write(json.dumps(result, allow_nan=False))
         else:
-            self.show_file(result)
+            (self.show_file if is_single else self.show)(result)
 
     def run(self, project: Project, **options: Any) -> Mapping[str, Any]:
         from scoring.results import Answers
@@ -84,6 +93,10 @@ class AnswersCommand(ProjectCommand):
 
     def of_file(self, ratings: "Ratings", options: dict[str, Any]) -> dict[str, Any]:
         raise NotImplementedError
+
+    def of_questions(self, results: dict[str, Any]) -> dict[str, Any]:
+        """What `of_file` gave for each of several questions, in the form that a study's has."""
+        return results
 
     def of_study(
         self, study: Study, questions: Questions, options: dict[str, Any]

@@ -120,7 +120,7 @@ def test_a_bad_questionnaire_gets_a_message_with_the_cause(old, new, message):
         ([0.5, 3], "number", ()),
         ([0, 100], "number", ()),
         ([["a"], ["b", "a"]], "several", ("a", "b")),
-        (["word " * 30], "text", ()),
+        (["word " * 50], "text", ()),
     ],
 )
 def test_the_kind_of_an_imported_rating_is_inferred(replies, kind, levels):

@@ -105,7 +105,7 @@ def test_undefined_agreement_is_null_with_its_reason(file_of):
         (CLEAN + ",x,1\n", ["--scale=nominal"], "line 9: the item is blank"),
         (CLEAN, ["--scale=ordinal", "--levels=1,2,3,4"], "line 6: “5” is not on the scale"),
         (CLEAN, ["--scale=ordinal", "--levels=5,1,2,3,4"], "in order"),
-        (CLEAN.replace("label", "other"), ["--scale=nominal"], "no column “label”"),
+        (CLEAN.replace("item", "other"), ["--scale=nominal"], "no column “item”"),
         ("item,worker,label\na,x,\n", ["--scale=nominal"], "has no answers"),
     ],
 )

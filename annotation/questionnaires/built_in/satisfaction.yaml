@@ -17,6 +17,11 @@ instructions: |
   - Getting there and getting there easily are different things. A system that gives the right answer after asking the same thing four times is successful (question 2), but may still be poor (questions 3 and 4).
   - “Constraint relaxation” (question 5) means settling for something other than what was first asked for. If there is no bus at 5:00 and the system offers 5:30, the system relaxed a constraint. If the user says “then try 6:00”, the user did.
   - A system that rightly says that there is no such bus, table or ticket has succeeded in spotting that no solution exists.
+
+  Two worked examples:
+
+  - The user asks for the next bus to the airport. The system checks the stop once and gives a time. The wish is clear (Entirely), the system is Entirely successful, works Completely as expected and is Good or Very good. The category is TS:S.
+  - The user says “downtown” three times, the system keeps offering “Dormont”, and the user hangs up. The wish is still clear (Entirely), but the system is Entirely unsuccessful, works Not at all as expected and is Very poor. The category is TS:Fs.
 questions:
   - name: q1
     title: Rater's confidence

@@ -1,6 +1,8 @@
+# The cited paper's first annotation step. The wording and the conventions are ours.
 name: transcription
 title: Transcription
 description: Workers type what the user said in each turn. It needs audio.
+citation: Lopes et al. (2016), “The SpeDial Datasets”, section 3.
 unit: turn
 speaker: user
 show_recognition: false

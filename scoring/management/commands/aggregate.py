@@ -30,6 +30,11 @@ class Command(AnswersCommand):
             table = table.sort_values("item", key=lambda item: item.str.len(), kind="stable")
         return {"items": _records(table)}
 
+    def of_questions(self, results: dict[str, Any]) -> dict[str, Any]:
+        self.columns = [*self.columns, "question"]
+        parts = results.items()
+        return {"items": [row | {"question": name} for name, r in parts for row in r["items"]]}
+
     def of_study(
         self, study: Study, questions: Questions, options: dict[str, Any]
     ) -> dict[str, Any]:
