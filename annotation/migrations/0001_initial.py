@@ -106,6 +106,27 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="OwnQuestionnaire",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=200)),
+                ("spec", models.JSONField()),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="questionnaires",
+                        to="accounts.project",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Recording",
             fields=[
                 (
@@ -328,6 +349,12 @@ class Migration(migrations.Migration):
             model_name="dialog",
             constraint=models.UniqueConstraint(
                 fields=("corpus", "key"), name="dialog_key_in_corpus"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="ownquestionnaire",
+            constraint=models.UniqueConstraint(
+                fields=("project", "name"), name="questionnaire_in_project"
             ),
         ),
         migrations.AddConstraint(
