@@ -81,13 +81,14 @@ def prompt_pattern(text: str, acts: Iterable[str] = ()) -> str:
 def _pattern(text: str, acts: tuple[str, ...]) -> str:
     for slot, value in sorted(slot_values(acts), key=lambda pair: -len(pair[1])):
         if value and value in text.lower():
-            kind = re.sub(r"\W", "_", slot)
+            # A slot named "price" may hold "cheap", which the entity <price> would not match.
+            kind = re.sub(r"\W", "_", slot) + ("_value" if slot in _ENTITIES else "")
             text = re.sub(rf"(?i)(?<![\w<]){re.escape(value)}(?![\w>])", f"<{kind}>", text)
     words: list[str] = []
     has_case = not (text.isupper() or text.istitle())
     for word, start, _, opens_sentence in tokens_of(text):
         is_capitalised = has_case and text[start].isupper() and word[0] != "<" and word not in _I
         name = "<name>" if is_capitalised and not opens_sentence else word
-        if name[0] != "<" or words[-1:] != [name]:
+        if name[0] != "<" or name in KINDS or words[-1:] != [name]:
             words.append(name)
     return " ".join(words)

@@ -151,7 +151,7 @@ def _is_embedded(match: _Span, host: _Span) -> bool:
         return host.is_own
     if match.pattern.is_open_before and match.pattern.is_open_after:
         return True
-    return match.pattern.n_words <= host.pattern.n_words
+    return match.pattern.n_words < host.pattern.n_words
 
 
 def _sentences(start: int, stop: int, tokens: list[Token]) -> Iterator[_Span]:
