@@ -66,7 +66,9 @@ class Auto(Estimator):
         groups = np.asarray(group_numbers(X) if groups is None else groups)[kept]
         examples, y = [X[row] for row in kept], y[kept]
         strata = y if isinstance(self, ClassifierMixin) else None
-        lesson = Lesson(outputs, weights, groups, inner_folds(groups, strata, seed=self.random_state))
+        lesson = Lesson(
+            outputs, weights, groups, inner_folds(groups, strata, seed=self.random_state)
+        )
 
         turns, rows = turns_of(examples)
         description = self.describe(examples, turns, rows)
@@ -76,7 +78,9 @@ class Auto(Estimator):
             self.turn_model_, of_turns = TurnModel.fitted(turns, rows, rated, lesson)
         self.panel_ = Panel(random_state=self.random_state)
         opinions, vectors = self.panel_.fit_held_out(description, lesson, progress=progress)
-        self.verdict_ = self._verdict(np.hstack([opinions.reshape(len(y), -1), of_turns]), y, weights)
+        self.verdict_ = self._verdict(
+            np.hstack([opinions.reshape(len(y), -1), of_turns]), y, weights
+        )
         self.sections_ = drivers.sections(self.panel_, description, vectors, examples, self.rising)
         return self
 
@@ -133,7 +137,9 @@ class _OfDialogs(Auto):
 
         def goodness(turns: Turns) -> Floats:
             columns = self._columns((), turns, turns.starts)
-            return columns["probabilities"][:, 1] if "probabilities" in columns else columns["value"]
+            return (
+                columns["probabilities"][:, 1] if "probabilities" in columns else columns["value"]
+            )
 
         return [drivers.blame(turns_of([example])[0], goodness) for example in X]
 

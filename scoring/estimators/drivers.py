@@ -10,7 +10,16 @@ from scoring.estimators.panel import Panel
 from scoring.estimators.vectors import Vectors
 from scoring.features.descriptions import Description
 from scoring.features.examples import Example, Floats
-from scoring.features.terms import N_COLUMNS, STEM_LENGTH, act_parts, codes_of, columns_of, mixed, numbered, tokens
+from scoring.features.terms import (
+    N_COLUMNS,
+    STEM_LENGTH,
+    act_parts,
+    codes_of,
+    columns_of,
+    mixed,
+    numbered,
+    tokens,
+)
 from scoring.features.turns import Turns
 
 N_SHOWN = 14
@@ -34,8 +43,8 @@ def sections(
         explanation.bars(
             "What drives the score",
             *_strongest(_measure_effects(topics, vectors, of_numbers)),
-            f"How far each measure typically moves the linear part of the model. To the right, more "
-            f"of it goes with {rising}. Measures that rise together share their effect.",
+            f"How far each measure typically moves the linear part of the model. To the right, "
+            f"more of it goes with {rising}. Measures that rise together share their effect.",
         ),
         explanation.bars(
             "Telling words and acts",

@@ -1,11 +1,20 @@
 """Model files. They are skops archives, never pickles, so opening one runs no code from it."""
 
+import sys
 from zipfile import ZIP_DEFLATED
-
-import skops.io
 
 from dialjury.errors import InputError
 from scoring.estimators.base import Estimator
+
+# skops imports every package of scikit-learn. One of them would load PyTorch, where that is
+# installed, which takes seconds. An entry of None makes its import fail, and skops passes over it.
+_TORCH_ADAPTER = "sklearn.externals.array_api_compat.torch"
+sys.modules.setdefault(_TORCH_ADAPTER, None)  # type: ignore[arg-type]
+try:
+    import skops.io
+finally:
+    if sys.modules[_TORCH_ADAPTER] is None:
+        del sys.modules[_TORCH_ADAPTER]
 
 FORMAT_VERSION = 1
 # Beyond skops's own list, a file may hold only our estimators and scikit-learn's.

@@ -38,7 +38,9 @@ class Forest(BaseEstimator):
                     random_state=random,
                 ).fit(known, outputs, weights, check_input=False)
                 trees.append(tree.tree_)
-                held_out[lesson.folds == fold] += tree.tree_.value[tree.tree_.apply(unseen), :, 0] / n_trees
+                held_out[lesson.folds == fold] += (
+                    tree.tree_.value[tree.tree_.apply(unseen), :, 0] / n_trees
+                )
         sizes = [tree.node_count for tree in trees]
         self.roots_ = np.cumsum([0, *sizes[:-1]])
         children = np.hstack([(tree.children_left, tree.children_right) for tree in trees]).T

@@ -49,7 +49,9 @@ class Ridges(BaseEstimator):
         offsets = csr_array((np.ones(n, np.float32), groups, np.arange(n + 1, dtype=np.int32)))
         sparse = hstack([vectors.terms, offsets], format="csr")
         mass = float(np.square(vectors.terms.data).sum()) / n or 1
-        variances = [(p.numbers / max(n_numbers, 1), p.terms / mass, GROUP_VARIANCE) for p in priors]
+        variances = [
+            (p.numbers / max(n_numbers, 1), p.terms / mass, GROUP_VARIANCE) for p in priors
+        ]
         scales = np.sqrt(variances, dtype=np.float32).T
         scales = scales.repeat([n_numbers, n_terms, offsets.shape[1]], axis=0)
 

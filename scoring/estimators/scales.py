@@ -4,8 +4,8 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 # Shortest first. Ratings that never reach an end of their scale must not shift its middle.
-_USUAL = ((0, 1), (-1, 1), (1, 3), (0, 2), (-2, 2), (1, 5), (0, 4), (0, 5), (1, 7), (-3, 3))
-_LONG = ((0, 10), (0, 100))
+_USUAL = ((0, 1), (-1, 1), (1, 3), (0, 2), (-2, 2), (1, 5), (0, 4), (0, 5), (-3, 3))
+_LONG = ((1, 6), (1, 7), (0, 10), (0, 100))
 MAX_SHORT_SPAN = 6
 
 

@@ -65,7 +65,9 @@ class TurnModel(BaseEstimator):
         for start in range(0, len(missing), N_TURNS_AT_ONCE):
             rows = missing[start : start + N_TURNS_AT_ONCE]
             vectors = self.vectoriser_.transform(describe_turns(turns, rows))
-            scores[rows] = self.ridges_.predict(vectors, None if folds is None else folds[rows])[:, 0, 0]
+            scores[rows] = self.ridges_.predict(vectors, None if folds is None else folds[rows])[
+                :, 0, 0
+            ]
         mean, _, lowest, highest, latest = summarise(
             scores[is_scored, None], turns.dialog[is_scored], len(turns.lengths)
         )

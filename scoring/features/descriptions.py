@@ -90,7 +90,9 @@ def _mean(adder: csr_array, filled: Numbers, is_logged: NDArray[np.bool_]) -> Nu
 
 def describe_turns(turns: Turns, rows: Integers) -> Description:
     """These turns, each with what came before it and nothing that came after."""
-    user, system = (latest(wanted, turns.dialog)[rows] for wanted in (turns.is_user, ~turns.is_user))
+    user, system = (
+        latest(wanted, turns.dialog)[rows] for wanted in (turns.is_user, ~turns.is_user)
+    )
     recent = _recent(turns, rows, turns.dialog[rows])
     places = {"this turn": rows, "the system's last turn": system, "the user's last turn": user}
     found = describe_places(turns, places)
