@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from scoring.estimators.base import Estimator
 
 AUTO = "auto"
+_AUTO_TITLE = "Automatic"
 # A module that each optional install brings.
 EXTRAS = {"neural": "torch"}
 
@@ -90,6 +91,15 @@ _TREE = (
 
 # Best first: `auto` means the first entry for a target.
 ENTRIES = (
+    Entry(AUTO, _AUTO_TITLE, ("satisfaction",), "scoring.estimators.auto:AutoSatisfaction"),
+    Entry(AUTO, _AUTO_TITLE, ("task_success",), "scoring.estimators.auto:AutoTaskSuccess"),
+    Entry(
+        AUTO,
+        _AUTO_TITLE,
+        ("turn_satisfaction",),
+        "scoring.estimators.auto:AutoTurnSatisfaction",
+        min_examples=30,
+    ),
     Entry(
         "paradise",
         "PARADISE",
