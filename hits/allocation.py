@@ -28,17 +28,36 @@ def lease_next(batch: Batch, worker_id: int, *, after: int = 0) -> Assignment | 
     pending = _pending(worker_id)
     if held := _lease_among(pending, batch):
         return held
-    if not batch.is_open:
+    if not (batch.is_open and batch.is_ready):
         return None
-    for hit in _unseen_hits(batch, worker_id, _items_of(pending), after):
-        try:
-            with transaction.atomic():
-                if take_place(hit.pk):
-                    return _assign(batch, hit, worker_id, has_place=True)
-        except IntegrityError:
-            # The same worker's other request got there first; this place was rolled back.
-            return held_lease(batch, worker_id)
-    return lease_next(batch, worker_id, after=after) if expire_leases(batch) else None
+    try:
+        return _lease(batch, worker_id, _items_of(pending), after)
+    except IntegrityError:
+        # The same worker's other request got there first; this place was rolled back.
+        return held_lease(batch, worker_id)
+
+
+def lease_for_submission(batch: Batch, worker_id: int, remote_id: str) -> Assignment | None:
+    """The one assignment of a Prolific submission, or None if nothing is left for its worker.
+
+    Prolific has already let them in, so a pause or a close does not turn them away.
+    """
+    known = batch.assignments.filter(worker=worker_id, remote_id=remote_id)
+    try:
+        return known.first() or _lease(
+            batch, worker_id, _items_of(_pending(worker_id)), 0, remote_id
+        )
+    except IntegrityError:
+        return known.first()
+
+
+def is_at_cap(batch: Batch, worker_id: int, *, besides_hit: int = 0) -> bool:
+    if not batch.max_per_worker:
+        return False
+    where = "worker_id = %s AND status NOT IN ('returned', 'expired') AND batch_id + 0 = %s"
+    # The + 0 has the database go by worker: a batch has far more assignments.
+    had = sql.select(Assignment, where, [worker_id, batch.pk], only="hit")
+    return len({a.hit_id for a in had} - {besides_hit}) >= batch.max_per_worker
 
 
 def held_lease(batch: Batch, worker_id: int) -> Assignment | None:
@@ -47,7 +66,7 @@ def held_lease(batch: Batch, worker_id: int) -> Assignment | None:
 
 def has_work(batch: Batch, worker_id: int | None = None) -> bool:
     """Whether `lease_next` would find a HIT for this worker, or for a newcomer."""
-    if not batch.is_open:
+    if not (batch.is_open and batch.is_ready) or (worker_id and is_at_cap(batch, worker_id)):
         return False
     expire_leases(batch)
     if worker_id is None:
@@ -57,10 +76,14 @@ def has_work(batch: Batch, worker_id: int | None = None) -> bool:
 
 @transaction.atomic
 def admit(hit: Hit, worker: Worker, *, remote_id: str) -> Assignment | None:
-    """The attempt of a worker whom a marketplace sent, or None if they have had these items."""
-    Worker.objects.select_for_update().only("pk").get(pk=worker.pk)
+    """The attempt of a worker whom a marketplace sent, or None if they have had these items,
+    or as many HITs as one worker may do.
+    """
+    Worker.objects.select_for_update(no_key=True).only("pk").get(pk=worker.pk)
     if known := hit.assignments.filter(worker=worker, remote_id=remote_id).first():
         return known
+    if is_at_cap(hit.batch, worker.pk, besides_hit=hit.pk):
+        return None
     # An earlier attempt at this very HIT was returned, or the marketplace would not send them.
     others = [assignment for assignment in _pending(worker.pk) if assignment.hit_id != hit.pk]
     if not (_items_of(others) | _answered(worker.pk, hit.item_ids)).isdisjoint(hit.item_ids):
@@ -91,6 +114,21 @@ def release(assignment: Assignment, status: Assignment.Status = Status.RETURNED)
 def expire_leases(batch: Batch) -> int:
     overdue = batch.assignments.filter(status=Status.ACCEPTED, expires_at__lte=timezone.now())
     return sum(release(assignment, Status.EXPIRED) for assignment in overdue)
+
+
+def _lease(
+    batch: Batch, worker_id: int, in_hand: set[int], after: int, remote_id: str = ""
+) -> Assignment | None:
+    # Prolific counts a participant's submissions itself.
+    if not remote_id and is_at_cap(batch, worker_id):
+        return None
+    while True:
+        for hit in _unseen_hits(batch, worker_id, in_hand, after):
+            with transaction.atomic():
+                if take_place(hit.pk):
+                    return _assign(batch, hit, worker_id, has_place=True, remote_id=remote_id)
+        if not expire_leases(batch):
+            return None
 
 
 def _assign(

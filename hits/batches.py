@@ -1,9 +1,10 @@
 """Plan, price, create, extend and close batches. Nothing here uses the network."""
 
-from collections.abc import Mapping
+import secrets
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from decimal import Decimal
+from decimal import ROUND_UP, Decimal
 from math import ceil
 from random import Random
 from typing import Any
@@ -11,16 +12,24 @@ from typing import Any
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import F, Sum
 from django.utils import timezone
 
 from annotation.importing.rows import chunks, insert_rows, to_json
 from annotation.models import Study
 from dialjury.errors import InputError
-from hits.marketplaces import channel_of, terms_of
+from hits import audit
+from hits.budget import CENT, committed, lock, place_cost
+from hits.channels.prolific import shortest_limit_minutes
+from hits.marketplaces import channel_of, prolific_account, terms_of
 from hits.models import Batch, Hit
+from hits.places import fund
 
-MARKETPLACE_REWARD_PER_ITEM = Decimal("0.10")
+MTURK_REWARD_PER_ITEM = Decimal("0.10")
+PROLIFIC_ITEMS_PER_HIT = 10
+HITS_PER_COMMIT = 5000
+# Prolific's recommended rates. In another currency the requester sets one.
+HOURLY_TARGETS = {"GBP": Decimal(9), "USD": Decimal(12)}
 
 
 @dataclass(frozen=True)
@@ -39,29 +48,41 @@ def plan_batch(
     study: Study,
     *,
     channel: str,
+    item_ids: Sequence[int] | None = None,
     raters: int = 3,
-    items_per_hit: int = 1,
+    items_per_hit: int | None = None,
+    overlap_items: int | None = None,
+    overlap_raters: int = 16,
+    max_per_worker: int | None = None,
     reward: Decimal | None = None,
+    budget: Decimal | None = None,
+    hourly_target: Decimal | None = None,
     title: str | None = None,
     description: str | None = None,
     keywords: str = "",
-    minutes: int = 30,
+    minutes: int | None = None,
+    expected_minutes: int | None = None,
     days: int = 30,
     approve_after_days: int = 3,
+    invite_only: bool | None = False,
+    id_parameter: str | None = None,
+    completion_code: str | None = None,
+    completion_url: str | None = None,
     qualifications: Mapping[str, Any] | None = None,
     quality: Mapping[str, Any] | None = None,
     created_by: User | None = None,
 ) -> Batch:
-    """A checked batch that is not saved, for `cost_of` to price."""
+    """A checked batch that is not saved, for `cost_of` to price.
+
+    It has all the study's items, or those of `item_ids`.
+    """
     if study.corpus_id is None:
         raise InputError(f"The study “{study.name}” has answers but no dialogs to show.")
-    n_items = study.items.filter(gold__isnull=True).count()
+    n_items = _ratable(study).count() if item_ids is None else len(_chosen(study, item_ids))
     if not n_items:
         raise InputError(f"The study “{study.name}” has no items to rate.")
-    items_per_hit = min(items_per_hit, n_items)
-    is_link = channel == Batch.Channel.LINK
-    if reward is None:
-        reward = Decimal("0.00") if is_link else MARKETPLACE_REWARD_PER_ITEM * items_per_hit
+    if overlap_items and overlap_raters <= raters:
+        raise InputError(f"The overlap needs more raters than the {raters} that every item gets.")
     batch = Batch(
         study=study,
         channel=channel,
@@ -71,90 +92,225 @@ def plan_batch(
         keywords=keywords,
         qualifications=dict(qualifications or {}),
         quality=dict(quality or {}),
-        reward=reward,
-        currency=settings.CURRENCY if is_link else "USD",
-        lease_seconds=minutes * 60,
         auto_approval_seconds=approve_after_days * 86_400,
-        items_per_hit=items_per_hit,
         raters=raters,
         n_items=n_items,
-        n_hits=ceil(n_items / items_per_hit),
+        overlap_items=min(overlap_items or 0, n_items),
+        overlap_raters=overlap_raters if overlap_items else 0,
+        max_per_worker=max_per_worker,
+        is_invite_only=bool(invite_only),
+        id_parameter=id_parameter or "",
+        completion_code=completion_code or "",
+        completion_url=completion_url or "",
+        budget=budget,
         created_by=created_by,
         expires_at=timezone.now() + timedelta(days=days),
     )
+    _check_link_options(batch)
+    batch.currency = settings.CURRENCY if batch.is_link else "USD"
+    if batch.is_prolific:
+        account = prolific_account(study.project_id)
+        batch.currency, batch.fee_rate = account.currency, account.fee_rate
+        batch.completion_code = secrets.token_hex(4).upper()
+        batch.max_per_worker = max_per_worker or 1
+    default_size = PROLIFIC_ITEMS_PER_HIT if batch.is_prolific else 1
+    size = batch.items_per_hit = min(items_per_hit or default_size, n_items)
+    batch.n_hits = sum(n_hits for n_hits, _ in _sizes(batch))
+    batch.n_places = sum(n_hits * places for n_hits, places in _sizes(batch))
+
+    batch.hourly_target = hourly_target or HOURLY_TARGETS.get(batch.currency, Decimal(12))
+    items_per_minute = 1 if study.questionnaire.unit == "dialog" else 4
+    batch.expected_minutes = expected_minutes or ceil(size / items_per_minute)
+    limit = max(30, shortest_limit_minutes(batch.expected_minutes)) if batch.is_prolific else 30
+    batch.lease_seconds = 60 * (minutes or limit)
+    batch.reward = _usual_reward(batch) if reward is None else reward
     channel_of(batch).check(terms_of(batch))
+    if batch.is_prolific and budget is None:
+        batch.budget = cost_of(batch).total
+    cheapest = place_cost(batch, places=batch.overlap_raters or raters)
+    if batch.budget is not None and batch.budget < cheapest:
+        raise InputError(f"The budget does not cover one assignment, which costs {cheapest}.")
     return batch
 
 
 def cost_of(batch: Batch) -> Cost:
-    """An estimate: marketplaces do not say how they round their fees."""
-    fee = channel_of(batch).fee(batch.reward, places=batch.raters)
+    """Of all that is asked for, whatever the budget.
+
+    An estimate: marketplaces do not say how they round their fees.
+    """
+    channel = channel_of(batch)
+    if batch.is_ready and batch.is_mturk:
+        sizes = batch.hits.values_list(F("places") + F("unfunded"))
+        counts = list(sizes.annotate(n=Sum(F("places") + F("unfunded") - F("void_places"))))
+    elif batch.is_ready:
+        counts = [(batch.raters, batch.n_places)]
+    else:
+        counts = [(places, n_hits * places) for n_hits, places in _sizes(batch)]
     return Cost(
         batch.n_places,
         batch.reward * batch.n_places,
-        fee * batch.n_places,
-        (batch.reward + fee) * batch.n_hits,
+        sum((channel.fee(batch.reward, places=size) * n for size, n in counts), Decimal(0)),
+        place_cost(batch, places=batch.raters) * batch.n_hits,
     )
 
 
-def create_batch(study: Study, *, key: str | None = None, seed: int = 0, **options: Any) -> Batch:
+def create_batch(
+    study: Study,
+    *,
+    key: str | None = None,
+    seed: int = 0,
+    confirmed_total: Decimal | None = None,
+    defer: bool = False,
+    **options: Any,
+) -> Batch:
     """Save a batch with its HITs; `options` are those of `plan_batch`.
 
-    A link batch is open at once, and a marketplace's waits for `publish_batch`. A second call
-    with the same `key` returns the first one's batch, so a double click publishes once.
+    A link batch is open at once, and a marketplace's waits for `publish_batch`, to which `defer`
+    leaves the HITs too. A second call with the same `key` returns the first one's batch, so a
+    double click publishes once. On Prolific, `confirmed_total` must be the batch's budget.
     """
     batch = plan_batch(study, **options)
-    # Shuffled, so that a half-finished batch is a fair sample.
-    item_ids = list(
-        study.items.filter(gold__isnull=True).order_by("pk").values_list("pk", flat=True)
-    )
-    Random(seed).shuffle(item_ids)
-    bundles = [(to_json(ids),) for ids in chunks(item_ids, batch.items_per_hit)]
+    item_ids = options.get("item_ids")
+    assert not (defer and item_ids), "A choice of items is not stored, so it cannot wait."
+    if batch.is_prolific and confirmed_total != batch.budget:
+        raise InputError(
+            f"This spends up to {batch.budget} {batch.currency} of real money. Confirm that total."
+        )
     with transaction.atomic():
-        Study.objects.select_for_update().only("pk").get(pk=study.pk)
+        Study.objects.select_for_update(no_key=True).only("pk").get(pk=study.pk)
         if key and (existing := study.batches.filter(key=key).first()):
             return existing
-        batch.key = key or batch.key
+        batch.key, batch.seed = key or batch.key, seed
         batch.save()
-        insert_rows(
-            Hit, ["item_ids"], bundles, batch=batch, places=batch.raters, free_places=batch.raters
-        )
+        terms = f"{batch.n_places:,} assignments at {batch.reward:.2f} {batch.currency}"
+        audit.record(batch, batch.created_by or audit.COMMAND, "published", terms + _cap(batch))
+    if not defer:
+        store_hits(batch, item_ids)
     return batch
 
 
+def store_hits(batch: Batch, item_ids: Sequence[int] | None = None) -> None:
+    """Bundle the items, in commits too short to stall workers. It resumes where it stopped."""
+    if item_ids is None:
+        ids = list(_ratable(batch.study).order_by("pk").values_list("pk", flat=True))
+    else:
+        ids = sorted(set(item_ids))
+    # Shuffled, so that a half-finished batch is a fair sample.
+    Random(batch.seed).shuffle(ids)
+    split = batch.overlap_items
+    parts = [(ids[:split], batch.overlap_raters), (ids[split:], batch.raters)]
+    is_covered = batch.budget is None or cost_of(batch).total <= batch.budget
+    rows = [
+        (to_json(bundle), n, *((n, n, 0) if is_covered else (0, 0, n)))
+        for part, n in parts
+        for bundle in chunks(part, batch.items_per_hit)
+    ]
+    names = ["item_ids", "raters", "places", "free_places", "unfunded"]
+    while not batch.is_ready:
+        with transaction.atomic():
+            lock(batch)
+            if batch.is_ready:
+                return
+            done = batch.hits.count()
+            insert_rows(Hit, names, rows[done : done + HITS_PER_COMMIT], batch=batch)
+            if done + HITS_PER_COMMIT >= len(rows):
+                batch.is_ready, batch.n_items, batch.n_hits = True, len(ids), len(rows)
+                batch.n_places = sum(row[1] for row in rows)
+                batch.n_unfunded = batch.hits.aggregate(n=Sum("unfunded", default=0))["n"]
+                batch.save()
+                fund(batch)
+
+
 @transaction.atomic
-def extend_batch(batch: Batch, *, raters: int | None = None, days: int | None = None) -> None:
-    """Raise the raters per item to `raters`, and keep the batch open for `days` from now."""
-    current = Batch.objects.select_for_update().get(pk=batch.pk)
-    raters = raters or current.raters
-    if raters < current.raters:
-        raise InputError(f"The batch already asks {current.raters} raters; it cannot ask fewer.")
-    if raters > current.raters:
-        if not (days or current.is_open):
+def extend_batch(
+    batch: Batch,
+    *,
+    raters: int | None = None,
+    days: int | None = None,
+    budget: Decimal | None = None,
+    by: audit.Actor = None,
+) -> None:
+    """Raise the raters per item to `raters`, stay open for `days` from now, or set the budget."""
+    lock(batch)
+    before = (batch.raters, batch.expires_at, batch.budget)
+    raters = raters or batch.raters
+    if not batch.is_ready:
+        raise InputError("The batch is still being set up. Try again in a moment.")
+    if raters < batch.raters:
+        raise InputError(f"The batch already asks {batch.raters} raters; it cannot ask fewer.")
+    if batch.is_prolific and not batch.is_open and (days or raters > batch.raters):
+        raise InputError("A stopped Prolific study cannot start again. Publish a new batch.")
+    if raters > batch.raters:
+        if not (days or batch.is_open):
             raise InputError("The batch is closed. Say for how many days to open it again.")
-        # A clone is younger than every original, which were all made together.
-        last = batch.hits.order_by("pk")[batch.n_hits - 1].pk
-        add_places(batch, batch.hits.filter(pk__lte=last), raters - current.raters)
+        short = batch.hits.filter(raters__gt=0, raters__lt=raters)
+        n_more = short.aggregate(n=Sum(raters - F("raters"), default=0))["n"]
+        short.update(unfunded=F("unfunded") + raters - F("raters"), raters=raters)
+        batch.n_places, batch.n_unfunded = batch.n_places + n_more, batch.n_unfunded + n_more
     batch.raters = raters
-    batch.expires_at = timezone.now() + timedelta(days=days) if days else current.expires_at
-    batch.save(update_fields=["raters", "expires_at"])
+    batch.expires_at = timezone.now() + timedelta(days=days) if days else batch.expires_at
+    batch.budget = batch.budget if budget is None else budget
+    if batch.budget is not None and batch.budget < (promised := committed(batch)):
+        raise InputError(
+            f"The budget must be at least {promised:,.2f} {batch.currency}, which work and open "
+            "places already take. Closing the batch gives up the places."
+        )
+    batch.save()
+    fund(batch)
+    if before != (batch.raters, batch.expires_at, batch.budget):
+        terms = f"{raters} raters, until {batch.expires_at:%Y-%m-%d}"
+        audit.record(batch, by, "changed the terms", terms + _cap(batch))
 
 
-def close_batch(batch: Batch) -> None:
+@transaction.atomic
+def close_batch(batch: Batch, *, by: audit.Actor = None) -> None:
     """Stop new arrivals. Whoever is at work can finish."""
-    now = timezone.now()
-    Batch.objects.filter(pk=batch.pk, expires_at__gt=now).update(expires_at=now)
-    batch.refresh_from_db(fields=["expires_at"])
+    lock(batch)
+    if batch.is_open:
+        batch.expires_at = timezone.now()
+        batch.save(update_fields=["expires_at"])
+        audit.record(batch, by, "closed the batch")
+        fund(batch)
 
 
-def add_places(batch: Batch, hits: QuerySet[Hit], n_places: int) -> None:
-    """Offer the items of `hits` to more workers, in a clone wherever a HIT cannot grow."""
-    channel = channel_of(batch)
-    sizes = hits.order_by().values_list("places", flat=True).distinct()
-    growable = [size for size in sizes if channel.can_grow(size, to=size + n_places)]
-    stuck = hits.exclude(places__in=growable, is_gone=False).order_by("pk")
-    clones = [(to_json(ids),) for ids in stuck.values_list("item_ids", flat=True)]
-    hits.filter(places__in=growable, is_gone=False).update(
-        places=F("places") + n_places, free_places=F("free_places") + n_places
-    )
-    insert_rows(Hit, ["item_ids"], clones, batch=batch, places=n_places, free_places=n_places)
+def pause_batch(batch: Batch, *, is_paused: bool = True) -> None:
+    if not batch.is_prolific:
+        raise InputError("Only a Prolific study pauses. Close this batch, and reopen it later.")
+    batch.is_paused = is_paused
+    batch.save(update_fields=["is_paused"])
+
+
+def _ratable(study: Study) -> Any:
+    return study.items.filter(gold__isnull=True)
+
+
+def _chosen(study: Study, item_ids: Sequence[int]) -> set[int]:
+    chosen = set(item_ids)
+    if not chosen <= set(_ratable(study).values_list("pk", flat=True)):
+        raise InputError(f"Some of the chosen items are not for rating in “{study.name}”.")
+    return chosen
+
+
+def _sizes(batch: Batch) -> list[tuple[int, int]]:
+    """How many HITs a new batch has with how many places."""
+    rest = batch.n_items - batch.overlap_items
+    parts = [(batch.overlap_items, batch.overlap_raters), (rest, batch.raters)]
+    return [(ceil(n_items / batch.items_per_hit), places) for n_items, places in parts]
+
+
+def _usual_reward(batch: Batch) -> Decimal:
+    if batch.is_prolific:
+        return (batch.hourly_target * batch.expected_minutes / 60).quantize(CENT, ROUND_UP)
+    return MTURK_REWARD_PER_ITEM * batch.items_per_hit if batch.is_mturk else Decimal("0.00")
+
+
+def _check_link_options(batch: Batch) -> None:
+    for_panel = batch.id_parameter or batch.completion_code or batch.completion_url
+    if not batch.is_link and (batch.is_invite_only or for_panel):
+        raise InputError("Invitations and a panel's id, code and address belong to a link.")
+    if batch.is_invite_only and batch.id_parameter:
+        raise InputError("Choose either personal invitations or a panel's id, not both.")
+
+
+def _cap(batch: Batch) -> str:
+    return "" if batch.budget is None else f", budget {batch.budget:,.2f} {batch.currency}"

@@ -9,23 +9,54 @@ from threading import Thread
 from django.conf import settings
 
 from dialjury.site import site_url
-from hits.channels.base import Channel, Marketplace, Terms
+from hits.channels.base import Channel, ChannelError, Marketplace, Terms
 from hits.channels.link import Link
 from hits.channels.mturk import MTurk
-from hits.models import Batch
+from hits.channels.prolific import Prolific
+from hits.models import Batch, ProlificAccount
+from hits.prolific.tokens import unseal
 
 _private_sandbox: ContextVar[str] = ContextVar("private_sandbox", default="")
 # Kept, because a boto3 client takes a tenth of a second to build.
 _mturk = lru_cache(maxsize=4)(MTurk)
+_MTURK_RULES = MTurk("", "", "", "")
 
 
 def channel_of(batch: Batch) -> Channel:
-    return marketplace_of(batch) or Link()
+    if batch.is_prolific:
+        return Prolific(settings.PROLIFIC_API_URL, site_url(), fee_rate=batch.fee_rate)
+    return Link() if batch.is_link else _MTURK_RULES
 
 
 def marketplace_of(batch: Batch) -> Marketplace | None:
     if batch.is_link:
         return None
+    return prolific_of(batch) if batch.is_prolific else mturk()
+
+
+def prolific_account(project_id: int) -> ProlificAccount:
+    account = ProlificAccount.objects.filter(project=project_id).first()
+    if account is None:
+        raise ChannelError(
+            "The project is not connected to Prolific. An owner connects it under Batches, "
+            "or with `dialjury connect_prolific`."
+        )
+    return account
+
+
+def prolific_of(batch: Batch) -> Prolific:
+    account = prolific_account(batch.study.project_id)
+    return Prolific(
+        settings.PROLIFIC_API_URL,
+        site_url(),
+        token=unseal(account.sealed_token),
+        workspace_id=account.workspace_id,
+        project_id=account.remote_project_id,
+        fee_rate=batch.fee_rate,
+    )
+
+
+def mturk() -> MTurk:
     if not uses_sandbox():
         return _mturk(
             settings.MTURK_ENDPOINT,
@@ -56,16 +87,21 @@ def terms_of(batch: Batch) -> Terms:
         lease_seconds=batch.lease_seconds,
         auto_approval_seconds=batch.auto_approval_seconds,
         qualifications=batch.qualifications,
+        currency=batch.currency,
+        expected_minutes=batch.expected_minutes,
+        max_per_worker=batch.max_per_worker,
     )
 
 
 def entry_url(batch: Batch) -> str:
     """Where a worker starts."""
-    marketplace = marketplace_of(batch)
-    if marketplace is None:
-        return f"{site_url()}/work/{batch.key}/"
+    if batch.is_link:
+        panel = f"?{batch.id_parameter}=ID" if batch.id_parameter else ""
+        return f"{site_url()}/work/{batch.key}/{panel}"
+    if batch.is_prolific:
+        return f"{settings.PROLIFIC_SITE_URL}/studies/{batch.remote_id}"
     key = f"?key={settings.SANDBOX_WORKER_KEY}" if uses_sandbox() else ""
-    return marketplace.worker_site + key
+    return mturk().worker_site + key
 
 
 @contextmanager

@@ -31,11 +31,17 @@ class Tally:
     @property
     def state(self) -> tuple[str, str]:
         """A word for the batch's state, and its badge's class."""
+        if not self.batch.is_ready:
+            return "Setting up", ""
         if self.is_complete:
             return "Complete", "success"
         if self.batch.error:
             return "Interrupted", "error"
-        return ("Open", "info") if self.batch.is_open else ("Closed", "")
+        if not self.batch.is_open:
+            return "Closed", ""
+        if self.batch.n_unfunded and self.n_done >= self.batch.n_places - self.batch.n_unfunded:
+            return "Budget spent", "warning"
+        return ("Paused", "warning") if self.batch.is_paused else ("Open", "info")
 
 
 def tallies_of(batches: Sequence[Batch]) -> list[Tally]:
@@ -52,4 +58,4 @@ def spending_of(batch: Batch) -> dict[str, Decimal]:
     """Rewards with their fees, by the ledger's status."""
     sums = batch.ledger.values_list("status").annotate(Sum("amount"), Sum("fee"))
     nothing = dict.fromkeys(LedgerEntry.Status.values, Decimal(0))
-    return nothing | {status: amount + fee for status, amount, fee in sums}
+    return nothing | {status: round(amount + fee, 2) for status, amount, fee in sums}

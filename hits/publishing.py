@@ -14,8 +14,11 @@ from django.utils import timezone
 from dialjury.jobs.models import Job
 from dialjury.jobs.queue import Progress, enqueue
 from dialjury.site import site_url
-from hits.channels.base import ChannelError, HitGone, HitSpec, Marketplace, Unavailable
-from hits.marketplaces import marketplace_of, terms_of
+from hits.channels.base import ChannelError, HitGone, HitSpec, Unavailable
+from hits.channels.mturk import MTurk
+from hits.batches import store_hits
+from hits.prolific.publishing import publish_study
+from hits.marketplaces import mturk, terms_of
 from hits.models import Batch, Hit
 
 CHUNK = 20
@@ -24,8 +27,8 @@ RETRY_AFTER = timedelta(minutes=1)
 
 
 def start_publishing(batch: Batch) -> Job | None:
-    """Queue `publish_batch`, unless the batch has no marketplace."""
-    if batch.is_link:
+    """Queue `publish_batch`, unless there is nothing that it could do."""
+    if batch.is_link and batch.is_ready:
         return None
     Batch.objects.filter(pk=batch.pk).update(error="", resume_at=None)
     return enqueue(
@@ -39,14 +42,21 @@ def start_publishing(batch: Batch) -> Job | None:
 
 def publish_batch(progress: Progress, *, batch_id: int) -> dict[str, Any]:
     batch = Batch.objects.select_related("study__project").get(pk=batch_id)
-    if marketplace := marketplace_of(batch):
+    if not batch.is_ready:
+        store_hits(batch)
+    if not batch.is_link:
         try:
-            _publish(batch, marketplace, progress)
+            # Cleared first, so that a change made meanwhile asks for another run.
+            Batch.objects.filter(pk=batch_id).update(resume_at=None)
+            if batch.is_prolific:
+                publish_study(batch)
+            else:
+                _publish(batch, mturk(), progress)
         except ChannelError as error:
             resume_at = timezone.now() + RETRY_AFTER if isinstance(error, Unavailable) else None
             Batch.objects.filter(pk=batch_id).update(error=str(error), resume_at=resume_at)
             raise
-        Batch.objects.filter(pk=batch_id).update(error="", resume_at=None)
+        Batch.objects.filter(pk=batch_id).update(error="")
     return {"url": reverse("batch", args=[batch.study.project.slug, batch.pk])}
 
 
@@ -61,7 +71,7 @@ def outdated_hits(batch: Batch) -> QuerySet[Hit]:
     return batch.hits.filter(outdated, is_gone=False)
 
 
-def _publish(batch: Batch, marketplace: Marketplace, progress: Progress) -> None:
+def _publish(batch: Batch, marketplace: MTurk, progress: Progress) -> None:
     _find_lost_hits(batch, marketplace)
     if batch.is_open:
         _check_funds(batch, marketplace)
@@ -90,14 +100,14 @@ def _publish(batch: Batch, marketplace: Marketplace, progress: Progress) -> None
                     hit.save(update_fields=REMOTE_FIELDS)
 
 
-def _send(batch: Batch, hit: Hit, marketplace: Marketplace) -> None:
+def _send(batch: Batch, hit: Hit, marketplace: MTurk) -> None:
     if hit.remote_id:
         if batch.is_open and hit.remote_places < hit.places:
             marketplace.set_places(hit.remote_id, hit.places)
             hit.remote_places = hit.places
         if hit.remote_expires_at != batch.expires_at:
             marketplace.set_expiry(hit.remote_id, _expiry(batch))
-    elif batch.is_open:
+    elif batch.is_open and hit.places:
         url = site_url() + reverse("work_hit", args=[batch.key, hit.pk])
         spec = HitSpec(hit.key, url, hit.places, batch.expires_at)
         hit.remote_id, hit.remote_places = marketplace.publish(terms_of(batch), spec), hit.places
@@ -111,7 +121,7 @@ def _expiry(batch: Batch) -> datetime:
     return batch.expires_at if batch.is_open else batch.expires_at - timedelta(days=1)
 
 
-def _find_lost_hits(batch: Batch, marketplace: Marketplace) -> None:
+def _find_lost_hits(batch: Batch, marketplace: MTurk) -> None:
     """Adopt HITs whose reply never came: a request token guards them for one day only."""
     unclear = {hit.key: hit.pk for hit in batch.hits.filter(is_sent=True, remote_id="")}
     if unclear:
@@ -122,7 +132,7 @@ def _find_lost_hits(batch: Batch, marketplace: Marketplace) -> None:
                 )
 
 
-def _check_funds(batch: Batch, marketplace: Marketplace) -> None:
+def _check_funds(batch: Batch, marketplace: MTurk) -> None:
     sizes = batch.hits.filter(remote_id="").values_list("places").annotate(n=Count("pk"))
     needed = sum(
         (batch.reward + marketplace.fee(batch.reward, places=places)) * places * n_hits

@@ -1,11 +1,13 @@
 """Send decisions to a marketplace, and learn from it who submitted and who was paid."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
@@ -13,37 +15,43 @@ from dialjury.jobs.models import Job
 from dialjury.jobs.queue import Progress, enqueue
 from hits.allocation import expire_leases
 from hits.answering import submit, worker_named
+from hits.budget import lock
 from hits.channels.base import ChannelError, HitGone, Marketplace, Submission, Unavailable
-from hits.marketplaces import marketplace_of
+from hits.marketplaces import marketplace_of, mturk, prolific_of
 from hits.models import Assignment, Batch, Hit
+from hits.payments import advance_bonus, bonuses_due
+from hits.prolific.publishing import is_outdated
+from hits.prolific.submissions import read_submissions, send_return_requests
 from hits.publishing import start_publishing
 from hits.quality.hooks import review_round
 from hits.review import approve, approve_overdue, confirm_decision
 
 Status = Assignment.Status
+Step = Callable[[], None]
 # How long after a lease's end a marketplace may still come to list the work.
 LAG = timedelta(hours=1)
 # Besides those with news, each round looks at a few other HITs, for work that never came here.
 OTHERS_PER_ROUND = 10
 OTHERS_EVERY = timedelta(minutes=5)
 MAX_PER_ROUND = 100
+PROLIFIC_EVERY = timedelta(seconds=30)
+# A marketplace has been seen to refuse an approval for seven minutes after the submit.
+RETRY_MINUTES = (1, 2, 4, 8)
 
 
 def sync_all() -> None:
     """One scheduled round, of bounded size, over every batch with something left to happen."""
-    now = timezone.now()
-    for batch in Batch.objects.select_related("study__project"):
+    for batch in Batch.objects.filter(is_ready=True).select_related("study__project"):
         expire_leases(batch)
         review_round(batch)
-        if batch.is_link:
+        if not batch.is_mturk:
             approve_overdue(batch)
-            continue
-        last_chance = batch.expires_at + timedelta(seconds=batch.lease_seconds) + LAG
-        stale = min(now - OTHERS_EVERY, last_chance)
-        others = _live_hits(batch).filter(synced_at__lt=stale, free_places__gt=0)
-        hits = list(_hits_with_news(batch).order_by("synced_at")[:MAX_PER_ROUND])
-        hits += [hit for hit in others.order_by("synced_at")[:OTHERS_PER_ROUND] if hit not in hits]
-        _sync(batch, hits, Progress(), max_decisions=MAX_PER_ROUND)
+        if batch.is_mturk:
+            _sync(batch, _reading(batch, _hits_in_turn(batch)), Progress(), is_round=True)
+        elif batch.is_prolific:
+            _sync(batch, _reading(batch) if _has_news(batch) else [], Progress(), is_round=True)
+            if not batch.error and batch.remote_state and is_outdated(batch):
+                start_publishing(batch)
     for batch in Batch.objects.filter(resume_at__lte=timezone.now()):
         start_publishing(batch)
 
@@ -61,7 +69,9 @@ def start_sync(batch: Batch, *, everything: bool = False) -> Job:
 def sync_batch(progress: Progress, *, batch_id: int, everything: bool = True) -> dict[str, Any]:
     """Send every unsent decision, and read every HIT, or only those where news is expected."""
     batch = Batch.objects.select_related("study__project").get(pk=batch_id)
-    _sync(batch, list(_live_hits(batch) if everything else _hits_with_news(batch)), progress)
+    if not batch.is_link:
+        hits = _live_hits(batch) if everything else _hits_with_news(batch)
+        _sync(batch, _reading(batch, list(hits)), progress)
     if batch.sync_error:
         raise ChannelError(batch.sync_error)
     return {"url": reverse("batch", args=[batch.study.project.slug, batch.pk])}
@@ -84,9 +94,7 @@ def approve_all(
 
 def unsent_decisions(batch: Batch) -> QuerySet[Assignment]:
     decided = [Status.APPROVED, Status.REJECTED]
-    return batch.assignments.filter(
-        status__in=decided, remote_status=Status.SUBMITTED, hit__is_gone=False
-    )
+    return batch.assignments.filter(status__in=decided, remote_status=Status.SUBMITTED, problem="")
 
 
 def _live_hits(batch: Batch) -> QuerySet[Hit]:
@@ -97,51 +105,103 @@ def _hits_with_news(batch: Batch) -> QuerySet[Hit]:
     now = timezone.now()
     approved_by_now = now - timedelta(seconds=batch.auto_approval_seconds)
     saved = batch.assignments.filter(status=Status.SAVED, expires_at__gt=now - LAG)
-    due = batch.assignments.filter(status=Status.SUBMITTED, submitted_at__lte=approved_by_now)
+    # Also where our decision was refused, since the marketplace will approve that by itself.
+    due = batch.assignments.filter(
+        remote_status=Status.SUBMITTED, submitted_at__lte=approved_by_now
+    )
     hits = Hit.objects.filter(pk__in=saved.values("hit_id").union(due.values("hit_id")))
     return hits.filter(is_gone=False).exclude(remote_id="")
 
 
-def _sync(
-    batch: Batch, hits: list[Hit], progress: Progress, *, max_decisions: int | None = None
-) -> None:
-    marketplace = marketplace_of(batch)
-    if marketplace is None:
-        return
-    decisions = list(unsent_decisions(batch)[:max_decisions])
-    steps: list[Hit | Assignment] = [*hits, *decisions]
-    errors = []
+def _hits_in_turn(batch: Batch) -> list[Hit]:
+    last_chance = batch.expires_at + timedelta(seconds=batch.lease_seconds) + LAG
+    stale = min(timezone.now() - OTHERS_EVERY, last_chance)
+    others = _live_hits(batch).filter(synced_at__lt=stale, free_places__gt=0)
+    hits = list(_hits_with_news(batch).order_by("synced_at")[:MAX_PER_ROUND])
+    return hits + [h for h in others.order_by("synced_at")[:OTHERS_PER_ROUND] if h not in hits]
+
+
+def _has_news(batch: Batch) -> bool:
+    """Whether a Prolific study's submissions are worth reading in this round."""
+    now = timezone.now()
+    saved = batch.assignments.filter(status=Status.SAVED, problem="")
+    if not batch.synced_at or saved.filter(expires_at__gt=now).exists():
+        return True
+    if batch.synced_at < batch.expires_at + timedelta(seconds=batch.lease_seconds) + LAG:
+        return batch.synced_at <= now - PROLIFIC_EVERY
+    undecided = batch.assignments.filter(remote_status=Status.SUBMITTED)
+    return batch.synced_at <= now - OTHERS_EVERY and (undecided.exists() or saved.exists())
+
+
+def _reading(batch: Batch, hits: list[Hit] | None = None) -> list[Step]:
+    if batch.is_mturk:
+        return [partial(_read_hit, batch, hit) for hit in hits or []]
+    return [lambda: read_submissions(batch, prolific_of(batch))] if batch.remote_id else []
+
+
+def _sending(batch: Batch, marketplace: Marketplace, *, is_round: bool) -> list[Step]:
+    limit = MAX_PER_ROUND if is_round else None
+    decisions = unsent_decisions(batch)
+    if is_round:
+        decisions = decisions.filter(Q(retry_at=None) | Q(retry_at__lte=timezone.now()))
+    steps: list[Step] = [partial(_send_decision, batch, a, marketplace) for a in decisions[:limit]]
+    unsent = batch.assignments.filter(status=Status.SUBMITTED, return_request="unsent")
+    if batch.is_prolific and unsent.exists():
+        steps.append(partial(send_return_requests, batch, prolific_of(batch)))
+    # An unclear bonus may yet turn up, but is not worth a call in every round.
+    is_quiet = not batch.synced_at or batch.synced_at <= timezone.now() - PROLIFIC_EVERY
+    bonuses = bonuses_due(batch, with_unclear=is_quiet or not is_round)[:limit]
+    return steps + [partial(advance_bonus, batch, entry, marketplace) for entry in bonuses]
+
+
+def _sync(batch: Batch, reading: list[Step], progress: Progress, *, is_round: bool = False) -> None:
+    errors, steps = [], []
+    try:
+        marketplace = marketplace_of(batch)
+        assert marketplace, "A link has nothing to sync."
+        steps = reading + _sending(batch, marketplace, is_round=is_round)
+    except ChannelError as error:
+        errors.append(str(error))
     for done, step in enumerate(steps):
         progress(done, len(steps), "Syncing with the marketplace")
         try:
-            if isinstance(step, Hit):
-                _read_hit(batch, step, marketplace)
-            else:
-                _send_decision(batch, step, marketplace)
+            step()
         except ChannelError as error:
             # One refusal must not hold up the rest, but a dead marketplace is not worth more calls.
             errors.append(str(error))
             if isinstance(error, Unavailable):
                 break
-    if steps:
-        batch.synced_at, batch.sync_error = timezone.now(), errors[0] if errors else ""
+    batch.sync_error = errors[0] if errors else ""
+    if steps or errors:
+        if reading or batch.is_mturk:
+            batch.synced_at = timezone.now()
         batch.save(update_fields=["synced_at", "sync_error"])
-    else:
-        batch.sync_error = ""
 
 
 def _send_decision(batch: Batch, assignment: Assignment, marketplace: Marketplace) -> None:
-    status = marketplace.decide(
-        assignment.remote_id,
-        approve=assignment.status == Status.APPROVED,
-        feedback=assignment.feedback,
-    )
+    try:
+        status = marketplace.decide(
+            assignment.remote_id,
+            approve=assignment.status == Status.APPROVED,
+            feedback=assignment.feedback,
+            category=assignment.category,
+        )
+    except Unavailable:
+        raise
+    except ChannelError as error:
+        unsent, n = unsent_decisions(batch).filter(pk=assignment.pk), assignment.n_refusals
+        if n < len(RETRY_MINUTES):
+            retry_at = timezone.now() + timedelta(minutes=RETRY_MINUTES[n])
+            unsent.update(n_refusals=n + 1, retry_at=retry_at)
+        else:
+            unsent.update(problem=f"The marketplace keeps refusing the decision. {error}")
+        raise
     confirm_decision(batch, assignment.pk, status)
 
 
-def _read_hit(batch: Batch, hit: Hit, marketplace: Marketplace) -> None:
+def _read_hit(batch: Batch, hit: Hit) -> None:
     try:
-        submissions = marketplace.submissions(hit.remote_id)
+        submissions = mturk().submissions(hit.remote_id)
     except HitGone:
         Hit.objects.filter(pk=hit.pk).update(is_gone=True)
         return
@@ -154,6 +214,7 @@ def _read_hit(batch: Batch, hit: Hit, marketplace: Marketplace) -> None:
 
 @transaction.atomic
 def _record(batch: Batch, hit: Hit, submission: Submission) -> None:
+    lock(batch)
     assignment, _ = Assignment.objects.select_for_update().get_or_create(
         hit=hit,
         worker=worker_named(batch, submission.worker),

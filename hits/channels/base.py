@@ -1,14 +1,15 @@
 """What every channel offers, and the values that cross that boundary."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
-from typing import Any, Literal, Protocol, runtime_checkable
+from typing import Any, Literal, Protocol
 
 from dialjury.errors import InputError
 
-RemoteStatus = Literal["submitted", "approved", "rejected"]
+# "lapsed" is returned or timed out; "unclear" is a state that we cannot act on.
+RemoteStatus = Literal["working", "submitted", "approved", "rejected", "lapsed", "unclear"]
 
 
 class ChannelError(InputError):
@@ -17,6 +18,10 @@ class ChannelError(InputError):
 
 class Unavailable(ChannelError):
     """Throttled, broken or out of reach. The call may have taken effect, and may work later."""
+
+
+class Throttled(Unavailable):
+    """Turned away before it took any effect."""
 
 
 class HitGone(ChannelError):
@@ -34,6 +39,9 @@ class Terms:
     lease_seconds: int
     auto_approval_seconds: int
     qualifications: Mapping[str, Any]
+    currency: str
+    expected_minutes: int
+    max_per_worker: int | None
 
 
 @dataclass(frozen=True)
@@ -52,6 +60,26 @@ class Submission:
     submitted_at: datetime
 
 
+@dataclass(frozen=True)
+class Bonus:
+    key: str
+    study_id: str
+    assignment_id: str
+    worker: str
+    amount: Decimal
+    reason: str
+    paid_before: Decimal = Decimal(0)
+
+
+@dataclass(frozen=True)
+class ReadyBonus:
+    """A bonus that has been set up, which moves no money."""
+
+    ticket: str
+    fee: Decimal
+    paid_before: Decimal
+
+
 class Channel(Protocol):
     """Rules and prices. Nothing here uses the network."""
 
@@ -61,34 +89,29 @@ class Channel(Protocol):
     def fee(self, reward: Decimal, *, places: int) -> Decimal:
         """What the channel adds to one reward in a HIT with this many places."""
 
+    def bonus_fee(self, amount: Decimal) -> Decimal: ...
+
     def can_grow(self, places: int, *, to: int) -> bool:
         """Whether a published HIT may go from one number of places to the other."""
 
 
-@runtime_checkable
 class Marketplace(Channel, Protocol):
-    """A channel that keeps its own books. Every write is safe to repeat."""
+    """A channel that keeps its own books and pays the workers."""
 
     @property
-    def worker_site(self) -> str: ...
-
-    @property
-    def submit_url(self) -> str:
-        """Where a worker's browser hands finished work back."""
+    def ignores_repeats(self) -> bool:
+        """Whether a bonus that is sent again is paid only once."""
 
     def balance(self) -> Decimal: ...
 
-    def publish(self, terms: Terms, hit: HitSpec) -> str:
-        """Create the HIT and return its remote id."""
+    def decide(
+        self, assignment_id: str, *, approve: bool, feedback: str, category: str
+    ) -> RemoteStatus:
+        """Approve or reject; safe to repeat. Returns the status there, whoever set it."""
 
-    def published(self) -> Iterator[tuple[str, str]]:
-        """The key and remote id of every HIT there, to find those whose reply was lost."""
+    def prepare_bonus(self, bonus: Bonus) -> ReadyBonus: ...
 
-    def set_places(self, hit_id: str, places: int) -> None: ...
+    def send_bonus(self, bonus: Bonus, ticket: str) -> None:
+        """Moves money. Whether it did is for `has_paid` to say."""
 
-    def set_expiry(self, hit_id: str, expires_at: datetime) -> None: ...
-
-    def submissions(self, hit_id: str) -> list[Submission]: ...
-
-    def decide(self, assignment_id: str, *, approve: bool, feedback: str) -> RemoteStatus:
-        """Approve or reject. Returns the status there, which an earlier decision may have set."""
+    def has_paid(self, bonus: Bonus) -> bool: ...

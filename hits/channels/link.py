@@ -14,5 +14,8 @@ class Link:
     def fee(self, reward: Decimal, *, places: int) -> Decimal:
         return Decimal("0.00")
 
+    def bonus_fee(self, amount: Decimal) -> Decimal:
+        return Decimal("0.00")
+
     def can_grow(self, places: int, *, to: int) -> bool:
         return True

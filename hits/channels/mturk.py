@@ -14,9 +14,11 @@ from xml.sax.saxutils import escape
 
 from dialjury.errors import InputError
 from hits.channels.base import (
+    Bonus,
     ChannelError,
     HitGone,
     HitSpec,
+    ReadyBonus,
     RemoteStatus,
     Submission,
     Terms,
@@ -51,6 +53,7 @@ class MTurk:
     secret_key: str = field(repr=False)
     worker_site: str
     pause_seconds: float = 0  # Before each call, for a marketplace that limits their rate.
+    ignores_repeats = True
 
     @property
     def submit_url(self) -> str:
@@ -65,6 +68,9 @@ class MTurk:
         rate = Decimal("0.4" if places >= LARGE_HIT else "0.2")
         return max(CENT, (reward * rate).quantize(CENT, ROUND_UP))
 
+    def bonus_fee(self, amount: Decimal) -> Decimal:
+        return self.fee(amount, places=1)
+
     def can_grow(self, places: int, *, to: int) -> bool:
         return places >= LARGE_HIT or to < LARGE_HIT
 
@@ -72,6 +78,7 @@ class MTurk:
         return Decimal(self._call("get_account_balance")["AvailableBalance"])
 
     def publish(self, terms: Terms, hit: HitSpec) -> str:
+        """Create the HIT and return its remote id."""
         lifetime = int((hit.expires_at - datetime.now(UTC)).total_seconds())
         try:
             reply = self._call(
@@ -97,6 +104,7 @@ class MTurk:
         return reply["HIT"]["HITId"]
 
     def published(self) -> Iterator[tuple[str, str]]:
+        """The key and remote id of every HIT there, to find those whose reply was lost."""
         for hit in self._list("list_hits", "HITs"):
             yield hit.get("RequesterAnnotation", ""), hit["HITId"]
 
@@ -131,7 +139,7 @@ class MTurk:
             for a in self._list("list_assignments_for_hit", "Assignments", HITId=hit_id)
         ]
 
-    def decide(self, assignment_id: str, *, approve: bool, feedback: str) -> RemoteStatus:
+    def decide(self, assignment_id: str, *, approve: bool, feedback: str, category: str) -> RemoteStatus:
         operation = "approve_assignment" if approve else "reject_assignment"
         note = {"RequesterFeedback": feedback} if feedback else {}
         try:
@@ -144,6 +152,24 @@ class MTurk:
                     return STATUSES[found["AssignmentStatus"]]
             raise
         return "approved" if approve else "rejected"
+
+    def prepare_bonus(self, bonus: Bonus) -> ReadyBonus:
+        return ReadyBonus(bonus.key, self.bonus_fee(bonus.amount), Decimal(0))
+
+    def send_bonus(self, bonus: Bonus, ticket: str) -> None:
+        self._call(
+            "send_bonus",
+            WorkerId=bonus.worker,
+            AssignmentId=bonus.assignment_id,
+            BonusAmount=f"{bonus.amount:.2f}",
+            # The token is forgotten after a day, and is not listed. The reason is kept.
+            Reason=f"{bonus.reason} (reference {bonus.key})",
+            UniqueRequestToken=ticket,
+        )
+
+    def has_paid(self, bonus: Bonus) -> bool:
+        paid = self._list("list_bonus_payments", "BonusPayments", AssignmentId=bonus.assignment_id)
+        return any(bonus.key in payment.get("Reason", "") for payment in paid)
 
     def _places(self, hit_id: str) -> int:
         return self._call("get_hit", HITId=hit_id)["HIT"]["MaxAssignments"]

@@ -27,6 +27,10 @@ class Assignment(models.Model):
         APPROVED = "approved", "Approved"
         REJECTED = "rejected", "Rejected"
 
+    class Return(models.TextChoices):
+        UNSENT = "unsent"
+        ASKED = "asked"
+
     UNFINISHED = (Status.ACCEPTED, Status.RETURNED, Status.EXPIRED)
 
     batch = models.ForeignKey(Batch, models.CASCADE, related_name="assignments", db_index=False)
@@ -45,7 +49,11 @@ class Assignment(models.Model):
     # A marketplace gives a returned assignment's id to the next worker, so it is no key alone.
     remote_id = models.CharField(max_length=64, blank=True)
     # Empty until the marketplace lists it. While it lags behind `status`, a decision is unsent.
+    # It is "lapsed" if the work was returned or timed out there.
     remote_status = models.CharField(max_length=16, blank=True)
+    n_refusals = models.PositiveSmallIntegerField(default=0, help_text="Of our decision, there.")
+    retry_at = models.DateTimeField(null=True, blank=True)
+    return_request = models.CharField(max_length=8, choices=Return, blank=True)
 
     accepted_at = models.DateTimeField(default=timezone.now)
     expires_at = models.DateTimeField()
@@ -55,6 +63,7 @@ class Assignment(models.Model):
         settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, db_index=False
     )
     feedback = models.TextField(blank=True)
+    category = models.CharField(max_length=32, blank=True, help_text="Of a rejection on Prolific.")
 
     comment = models.TextField(blank=True, help_text="The worker's own.")
     quality = models.JSONField(default=dict, blank=True)
@@ -66,10 +75,16 @@ class Assignment(models.Model):
             models.Index(fields=["batch", "status", "submitted_at"], name="assignment_queue"),
             models.Index(fields=["batch"], condition=UNCOUNTED, name="assignment_uncounted"),
             models.Index(fields=["worker", "status"], name="assignment_worker_status"),
+            models.Index(fields=["batch"], condition=~Q(problem=""), name="assignment_problem"),
+            models.Index(
+                fields=["batch", "status"],
+                condition=Q(remote_status="submitted"),
+                name="assignment_undecided_there",
+            ),
         ]
         constraints = [
             models.UniqueConstraint(
-                fields=["hit", "worker", "remote_id"],
+                fields=["batch", "remote_id", "worker"],
                 condition=~Q(remote_id=""),
                 name="assignment_once_per_remote_id",
             ),

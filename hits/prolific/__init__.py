@@ -1,0 +1,1 @@
+"""A batch as a Prolific study: the account, publishing, and reading its submissions."""
