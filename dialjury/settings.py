@@ -182,6 +182,8 @@ MTURK_ENDPOINT = env.str("MTURK_ENDPOINT", default="")
 MTURK_ACCESS_KEY = env.str("MTURK_ACCESS_KEY", default="")
 MTURK_SECRET_KEY = env.str("MTURK_SECRET_KEY", default="")
 MTURK_WORKER_SITE = env.str("MTURK_WORKER_SITE", default="")
+PROLIFIC_API_URL = env.str("PROLIFIC_API_URL", default="https://api.prolific.com/api/v1/")
+PROLIFIC_SITE_URL = env.str("PROLIFIC_SITE_URL", default="https://app.prolific.com")
 
 _LINE = "%(asctime)s %(levelname)s %(name)s: %(message)s"
 _FORMATTERS = {

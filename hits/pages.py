@@ -3,13 +3,15 @@
 from typing import Any
 from urllib.parse import urlsplit
 
+from django.conf import settings
 from django.http import HttpResponse
 from django.template.loader import render_to_string
 from django.utils.crypto import salted_hmac
 
+from annotation.presenting import instruction_blocks
 from dialjury.policy import policy
 from hits.channels.mturk import LOOPBACK
-from hits.marketplaces import marketplace_of
+from hits.marketplaces import mturk
 from hits.models import Assignment, Batch
 from hits.tokens import sign
 
@@ -32,12 +34,22 @@ def worker_page(
     return response
 
 
+def introduction(batch: Batch) -> dict[str, object]:
+    return {"instructions": instruction_blocks(batch.study.questionnaire.instructions)}
+
+
+def turned_away(batch: Batch, why: str, *, status: int = 200) -> HttpResponse:
+    return worker_page(batch, "work/turned_away.html", {"why": why}, status=status)
+
+
 def hand_back_page(assignment: Assignment, token: str) -> HttpResponse:
-    marketplace = marketplace_of(assignment.batch)
-    assert marketplace, "Only a marketplace's work is handed back."
+    batch = assignment.batch
+    if batch.is_prolific:
+        url = f"{settings.PROLIFIC_SITE_URL}/submissions/complete?cc={batch.completion_code}"
+        return worker_page(batch, "work/complete.html", {"assignment": assignment, "url": url})
     context = {
         "assignment": assignment,
-        "submit_url": marketplace.submit_url,
+        "submit_url": mturk().submit_url,
         # A marketplace refuses a form with nothing but the assignment's id.
         "receipt": salted_hmac("hits.receipt", token).hexdigest()[:12].upper(),
     }
@@ -55,15 +67,20 @@ def hand_back_path(batch: Batch, assignment: Assignment) -> str:
     return f"/work/{batch.key}/finish/{sign('assignment', assignment.pk)}/"
 
 
+def next_path(batch: Batch, assignment: Assignment) -> str:
+    """Where a marketplace's worker left off."""
+    is_unfinished = assignment.status in Assignment.UNFINISHED
+    return (assignment_path if is_unfinished else hand_back_path)(batch, assignment)
+
+
 def personal_path(batch: Batch, worker_id: int) -> str:
     return f"/work/{batch.key}/resume/{sign('worker', worker_id)}/"
 
 
 def _marketplace_origins(batch: Batch) -> list[str]:
-    marketplace = marketplace_of(batch)
-    if marketplace is None:
+    if not batch.is_mturk:
         return []
-    site = urlsplit(marketplace.worker_site)
+    site = urlsplit(mturk().worker_site)
     if site.hostname not in LOOPBACK:
         return [f"{site.scheme}://{site.netloc}"]
     return [f"{site.scheme}://{host}:{site.port or '*'}" for host in LOOPBACK]

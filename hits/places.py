@@ -48,7 +48,9 @@ def add_raters(batch: Batch, item_ids: Sequence[int], *, n: int = 1) -> list[int
 
     room, granted, new = room_in(batch), [], []
     offers: Offers = defaultdict(list)
-    for ids, hit_id, grows, size in sorted(bundles, key=lambda b: min(map(ranks.__getitem__, b[0]))):
+    for ids, hit_id, grows, size in sorted(
+        bundles, key=lambda b: min(map(ranks.__getitem__, b[0]))
+    ):
         room -= n * place_cost(batch, places=size)
         if room < 0:
             break

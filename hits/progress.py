@@ -55,7 +55,8 @@ def tallies_of(batches: Sequence[Batch]) -> list[Tally]:
 
 
 def spending_of(batch: Batch) -> dict[str, Decimal]:
-    """Rewards with their fees, by the ledger's status."""
+    """Rewards and bonuses with their fees, by the ledger's status."""
     sums = batch.ledger.values_list("status").annotate(Sum("amount"), Sum("fee"))
     nothing = dict.fromkeys(LedgerEntry.Status.values, Decimal(0))
-    return nothing | {status: round(amount + fee, 2) for status, amount, fee in sums}
+    totals = nothing | {status: round(amount + fee, 2) for status, amount, fee in sums}
+    return totals | {"unconfirmed": totals["sent"] + totals["unclear"]}

@@ -14,12 +14,12 @@ from django.utils import timezone
 from dialjury.jobs.models import Job
 from dialjury.jobs.queue import Progress, enqueue
 from dialjury.site import site_url
+from hits.batches import store_hits
 from hits.channels.base import ChannelError, HitGone, HitSpec, Unavailable
 from hits.channels.mturk import MTurk
-from hits.batches import store_hits
-from hits.prolific.publishing import publish_study
 from hits.marketplaces import mturk, terms_of
 from hits.models import Batch, Hit
+from hits.prolific.publishing import publish_study
 
 CHUNK = 20
 REMOTE_FIELDS = ["remote_id", "remote_places", "remote_expires_at", "synced_at", "is_gone"]

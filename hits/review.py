@@ -119,6 +119,10 @@ def confirm_decision(batch: Batch, assignment_id: int, remote_status: str) -> No
         else:
             _confirm_rejection(batch, assignment)
     assignment.save()
+    if batch.is_prolific and remote_status != Status.APPROVED:
+        # A place that comes free there can set a full study recruiting again, though closed here.
+        idle = Batch.objects.filter(pk=batch.pk, remote_state__in=["paused", "stopped"])
+        idle.update(remote_state="unknown")
 
 
 def owe_rewards(batch: Batch, assignments: list[Assignment], *, as_bonus: bool = False) -> None:

@@ -1,5 +1,6 @@
 // Spares the worker a click. Only once, so that Back does not send them round again.
-if (location.hash === "#send") {
-  history.replaceState(null, "", location.pathname);
-  document.getElementById("hand-back").submit();
+const handBack = document.getElementById("hand-back");
+if ((location.hash === "#send" || "atOnce" in handBack.dataset) && !history.state?.isHandedBack) {
+  history.replaceState({ isHandedBack: true }, "", location.pathname);
+  handBack.click();
 }

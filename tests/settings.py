@@ -8,6 +8,8 @@ atexit.register(shutil.rmtree, _home, ignore_errors=True)
 os.environ["DIALJURY_HOME"] = _home
 os.environ.pop("DIALJURY_URL", None)
 os.environ.pop("REDIS_URL", None)
+# Not an address, so that a test without the stand-in reaches nothing.
+os.environ["PROLIFIC_API_URL"] = "none:"
 # Tests never touch a site's own database. TEST_DATABASE_URL runs them on PostgreSQL.
 os.environ["DATABASE_URL"] = os.environ.get("TEST_DATABASE_URL", "")
 

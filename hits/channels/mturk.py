@@ -139,7 +139,9 @@ class MTurk:
             for a in self._list("list_assignments_for_hit", "Assignments", HITId=hit_id)
         ]
 
-    def decide(self, assignment_id: str, *, approve: bool, feedback: str, category: str) -> RemoteStatus:
+    def decide(
+        self, assignment_id: str, *, approve: bool, feedback: str, category: str
+    ) -> RemoteStatus:
         operation = "approve_assignment" if approve else "reject_assignment"
         note = {"RequesterFeedback": feedback} if feedback else {}
         try:

@@ -218,7 +218,9 @@ class Prolific:
 
     def _pages(self, path: str, **query: str) -> Iterator[dict[str, Any]]:
         for number in count(1):
-            page = self._get(f"{path}?{urlencode(query | {'page': number, 'page_size': PAGE_SIZE})}")
+            page = self._get(
+                f"{path}?{urlencode(query | {'page': number, 'page_size': PAGE_SIZE})}"
+            )
             yield from page["results"]
             if not (page.get("_links", {}).get("next") or {}).get("href"):
                 return

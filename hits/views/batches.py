@@ -2,6 +2,7 @@
 
 import re
 
+from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpResponse
@@ -13,16 +14,20 @@ from dialjury.accounts.access import ProjectRequest, project_view
 from dialjury.accounts.models import Role
 from dialjury.errors import InputError
 from dialjury.jobs.models import Job
-from hits.batches import close_batch, cost_of, create_batch, extend_batch, plan_batch
-from hits.forms import BatchForm, ExtendForm, first_error
+from hits.batches import close_batch, cost_of, create_batch, extend_batch, pause_batch, plan_batch
+from hits.forms import BatchForm, ExtendForm, TotalForm, checked
 from hits.marketplaces import entry_url, uses_sandbox
-from hits.models import Batch
+from hits.models import Batch, ProlificAccount
 from hits.models.batches import new_key
+from hits.payments import open_questions
 from hits.progress import spending_of, tallies_of
+from hits.prolific.publishing import is_outdated
 from hits.publishing import outdated_hits, start_publishing
 from hits.sync import start_sync, unsent_decisions
 
 PER_PAGE = 25
+# A larger study's HITs are stored by a job.
+MAX_ITEMS_IN_REQUEST = 5000
 
 
 @project_view(Role.RESEARCHER)
@@ -36,16 +41,27 @@ def batch_list(request: ProjectRequest) -> HttpResponse:
 def new_batch(request: ProjectRequest, pk: int) -> HttpResponse:
     """The form leads to the cost, and only the cost's page can publish."""
     study = get_object_or_404(request.project.studies, pk=pk, corpus__isnull=False)
-    form = BatchForm(request.POST if request.method == "POST" else None)
+    form = BatchForm.from_page(request.POST) if request.method == "POST" else BatchForm()
     context = {"study": study, "form": form, "uses_sandbox": uses_sandbox()}
+    context["currency"] = settings.CURRENCY
+    context["account"] = ProlificAccount.objects.filter(project=request.project).first()
     if form.is_valid() and "change" not in request.POST:
         key = request.POST.get("key", "")
         try:
+            batch = plan_batch(study, **form.options())
             if not re.fullmatch("[0-9a-f]{24}", key):
-                batch = plan_batch(study, **form.options())
                 context |= {"batch": batch, "cost": cost_of(batch), "key": new_key()}
                 return render(request, "hits/confirm_batch.html", context)
-            batch = create_batch(study, key=key, created_by=request.user, **form.options())
+            batch = create_batch(
+                study,
+                key=key,
+                created_by=request.user,
+                confirmed_total=checked(TotalForm(request.POST))["total"]
+                if batch.is_prolific
+                else None,
+                defer=batch.n_items > MAX_ITEMS_IN_REQUEST,
+                **form.options(),
+            )
         except InputError as error:
             form.add_error(None, str(error))
         else:
@@ -69,14 +85,20 @@ def batch_detail(request: ProjectRequest, pk: int) -> HttpResponse:
     }
     if request.role >= Role.REQUESTER:
         # The workers' address lets anyone spend the budget, so researchers do not get it.
-        context["entry_url"] = entry_url(batch)
-        context["extend_form"] = ExtendForm(initial={"raters": batch.raters})
-    if not batch.is_link:
-        jobs = request.project.jobs.filter(key=f"publish-{batch.pk}", status__in=Job.ACTIVE)
+        is_draft = batch.is_prolific and not batch.remote_id
+        context["entry_url"] = "" if is_draft else entry_url(batch)
+        context["extend_form"] = ExtendForm(
+            initial={"raters": batch.raters, "budget": batch.budget}
+        )
+        context["n_questions"] = sum(rows.count() for rows in open_questions(batch))
+    jobs = request.project.jobs.filter(key=f"publish-{batch.pk}", status__in=Job.ACTIVE)
+    context["job"] = jobs.first()
+    context["n_unsent"] = unsent_decisions(batch).count()
+    if batch.is_prolific:
+        context["is_outdated"] = is_outdated(batch)
+    if batch.is_mturk:
         context |= {
-            "job": jobs.first(),
             "n_outdated": outdated_hits(batch).count(),
-            "n_unsent": unsent_decisions(batch).count(),
             "n_gone": batch.hits.filter(is_gone=True).count(),
             "uses_sandbox": uses_sandbox(),
         }
@@ -89,16 +111,14 @@ def steer_batch(request: ProjectRequest, pk: int) -> HttpResponse:
     batch = batch_of(request, pk)
     match request.POST.get("action"):
         case "close":
-            close_batch(batch)
+            close_batch(batch, by=request.user)
             messages.success(request, "Closed. Whoever is at work can still finish.")
         case "extend":
-            form = ExtendForm(request.POST)
-            if not form.is_valid():
-                name, message = first_error(form)
-                raise InputError(f"{form[name].label}: {message}")
-            extend_batch(batch, **form.cleaned_data)
+            extend_batch(batch, by=request.user, **checked(ExtendForm(request.POST)))
             total = f"{cost_of(batch).total:,.2f} {batch.currency}"
-            messages.success(request, f"Extended. The whole batch now costs about {total}.")
+            messages.success(request, f"Saved. All that the batch asks for costs about {total}.")
+        case "pause" | "start" as action:
+            pause_batch(batch, is_paused=action == "pause")
         case "sync":
             return redirect("job", request.project.slug, start_sync(batch, everything=True).pk)
     start_publishing(batch)

@@ -38,8 +38,10 @@ def test_publishing_shows_the_cost_first_and_a_double_click_makes_one_batch(
 def test_bad_terms_are_explained_and_the_form_is_kept(study, client_of):
     for bad, words in [
         ({"reward": "0.305"}, "2 decimal places"),
-        ({"countries": "us, Germany"}, "GERMANY"),
-        ({"countries": "us"}, "cannot check qualifications"),
+        ({"channel": "mturk", "countries": "us, Germany"}, "GERMANY"),
+        ({"channel": "prolific"}, "not connected to Prolific"),
+        ({"completion_url": "javascript:alert(1)"}, "valid URL"),
+        ({"reward": "1", "budget": "0.50"}, "does not cover one assignment"),
     ]:
         form = {"channel": "link", "title": "My title"} | bad
         page = client_of().post(url("new_batch", study.pk), form)

@@ -6,7 +6,7 @@ from django import forms
 from django.core.management import CommandParser
 
 from annotation.models import Study
-from annotation.questionnaires import built_in_names
+from annotation.questionnaires import built_in_names, from_argument
 from annotation.studies import create_study
 from dialjury.accounts.models import Project
 from dialjury.commands import ProjectCommand
@@ -14,7 +14,7 @@ from dialjury.errors import InputError
 from dialjury.jobs.queue import run_now
 from hits.batches import cost_of, create_batch, plan_batch
 from hits.channels.base import ChannelError
-from hits.forms import BatchForm, first_error
+from hits.forms import BatchForm, TotalForm, checked, first_error
 from hits.marketplaces import entry_url, private_sandbox, terms_of, uses_sandbox
 from hits.models import Batch
 
@@ -27,10 +27,10 @@ class Command(ProjectCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--corpus", metavar="NAME")
-        parser.add_argument("--questionnaire", help=" or ".join(built_in_names()))
+        parser.add_argument("--questionnaire", help=f"{', '.join(built_in_names())} or a YAML file")
         parser.add_argument("--study", metavar="NAME", help="default: CORPUS/QUESTIONNAIRE")
         parser.add_argument("--sample", type=int, metavar="N", help="draw this many dialogs")
-        parser.add_argument("--seed", type=int, default=0, help="of the sample")
+        parser.add_argument("--seed", type=int, default=0, help="of the sample and the order")
         parser.add_argument("--channel", required=True, choices=Batch.Channel.values)
         for name, field in BatchForm.base_fields.items():
             if name != "channel":
@@ -40,6 +40,9 @@ class Command(ProjectCommand):
                 if isinstance(field, forms.BooleanField):
                     kind = {"action": BooleanOptionalAction, "default": field.initial}
                 parser.add_argument(_flag(name), help=words.replace("%", "%%"), **kind)
+        parser.add_argument(
+            "--confirm-total", metavar="X", help="on Prolific: the most that may be spent"
+        )
         parser.add_argument("--estimate", action="store_true", help="only print the cost")
 
     def run(self, project: Project, **options: Any) -> dict[str, Any]:
@@ -48,6 +51,8 @@ class Command(ProjectCommand):
             name, message = first_error(form)
             raise InputError(f"{_flag(name)}: {message}")
         terms = form.options()
+        if options["questionnaire"]:
+            options["questionnaire"] = from_argument(options["questionnaire"])
         study = project.studies.filter(name=options["study"]).first()
         if study:
             _check_fit(study, options)
@@ -57,21 +62,37 @@ class Command(ProjectCommand):
         cost = cost_of(batch)
         result = {"study": batch.study.name, "items": batch.n_items, "hits": batch.n_hits}
         result |= {"cost": f"{cost.total:.2f}", "currency": batch.currency}
+        if batch.budget is not None:
+            result["budget"] = f"{batch.budget:.2f}"
         if options["estimate"]:
             return result
         if not batch.is_link:
             self._publish(batch)
+            batch.refresh_from_db()
         return result | {"batch": batch.pk, "url": entry_url(batch)}
 
     def _new_batch(
         self, study: Study | None, project: Project, options: dict[str, Any], terms: dict[str, Any]
     ) -> Batch:
-        make = plan_batch if options["estimate"] else create_batch
+        def make(study: Study) -> Batch:
+            plan = plan_batch(study, **terms)
+            if options["estimate"]:
+                return plan
+            total = TotalForm({"total": options["confirm_total"]})
+            if plan.is_prolific and not (
+                total.is_valid() and checked(total)["total"] == plan.budget
+            ):
+                raise InputError(
+                    f"This spends up to {plan.budget:.2f} {plan.currency} of real money. "
+                    f"To go ahead, add --confirm-total {plan.budget:.2f}."
+                )
+            return create_batch(study, seed=options["seed"], confirmed_total=plan.budget, **terms)
+
         if study:
-            return make(study, **terms)
+            return make(study)
         study = _new_study(project, options)
         try:
-            return make(study, **terms)
+            return make(study)
         finally:
             # Refused terms or a mere estimate leave no study behind to take the name.
             if not study.batches.exists():
@@ -79,7 +100,7 @@ class Command(ProjectCommand):
 
     def _publish(self, batch: Batch) -> None:
         try:
-            with private_sandbox() if uses_sandbox() else nullcontext():
+            with private_sandbox() if batch.is_mturk and uses_sandbox() else nullcontext():
                 run_now(
                     "hits.publishing.publish_batch",
                     project=batch.study.project,
@@ -119,7 +140,8 @@ def _misfit(study: Study, options: dict[str, Any]) -> str | None:
         "questionnaire": study.questionnaire.name,
         "sample": study.selection.get("sample"),
     }
-    return next((name for name in actual if options[name] not in (None, actual[name])), None)
+    given = options | {"questionnaire": options["questionnaire"] and options["questionnaire"].name}
+    return next((name for name in actual if given[name] not in (None, actual[name])), None)
 
 
 def _check_fit(study: Study, options: dict[str, Any]) -> None:
@@ -145,9 +167,13 @@ def _interrupted(
         drawn = {name: batch.study.selection.get(name) for name in ("sample", "seed")}
         if _misfit(batch.study, options) or not (study or drawn.items() <= options.items()):
             continue
-        if batch.is_open and batch.hits.filter(remote_id="").exists():
+        if batch.is_prolific:
+            is_unsent = not batch.remote_state
+        else:
+            is_unsent = not batch.is_ready or batch.hits.filter(remote_id="", places__gt=0).exists()
+        if batch.is_open and is_unsent:
             wanted = plan_batch(batch.study, **terms)
-            sizes = (wanted.raters, wanted.n_hits) == (batch.raters, batch.n_hits)
+            sizes = (wanted.n_places, wanted.budget) == (batch.n_places, batch.budget)
             if sizes and terms_of(wanted) == terms_of(batch):
                 return batch
     return None
