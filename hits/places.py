@@ -63,7 +63,7 @@ def add_raters(batch: Batch, item_ids: Sequence[int], *, n: int = 1) -> list[int
         else:
             new.append((to_json(ids), n))
             batch.n_items, batch.n_hits = batch.n_items + len(ids), batch.n_hits + 1
-    for pks in chunks((pk for pks in offers.values() for pk in pks), CHUNK):
+    for pks in chunks((pk for grown in offers.values() for pk in grown), CHUNK):
         Hit.objects.filter(pk__in=pks).update(raters=F("raters") + n)
     insert_rows(Hit, ["item_ids", "raters"], new, batch=batch, places=n, free_places=n)
     batch.save(update_fields=["n_places", "n_items", "n_hits"])
