@@ -12,11 +12,101 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
+        ("accounts", "0001_initial"),
         ("annotation", "0001_initial"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
+        migrations.CreateModel(
+            name="Assignment",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("accepted", "In progress"),
+                            ("returned", "Returned"),
+                            ("expired", "Out of time"),
+                            ("saved", "Saved here"),
+                            ("submitted", "To review"),
+                            ("approved", "Approved"),
+                            ("rejected", "Rejected"),
+                        ],
+                        default="accepted",
+                        max_length=16,
+                    ),
+                ),
+                ("item_ids", models.JSONField(help_text="What this worker is shown, in order.")),
+                ("replies", models.JSONField(default=list)),
+                ("has_place", models.BooleanField(default=False)),
+                (
+                    "has_answers",
+                    models.BooleanField(default=False, help_text="Its replies became answers."),
+                ),
+                ("remote_id", models.CharField(blank=True, max_length=64)),
+                ("remote_status", models.CharField(blank=True, max_length=16)),
+                (
+                    "n_refusals",
+                    models.PositiveSmallIntegerField(
+                        default=0, help_text="Of our decision, there."
+                    ),
+                ),
+                ("retry_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "return_request",
+                    models.CharField(
+                        blank=True, choices=[("unsent", "Unsent"), ("asked", "Asked")], max_length=8
+                    ),
+                ),
+                ("accepted_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("expires_at", models.DateTimeField()),
+                ("submitted_at", models.DateTimeField(blank=True, null=True)),
+                ("reviewed_at", models.DateTimeField(blank=True, null=True)),
+                ("feedback", models.TextField(blank=True)),
+                (
+                    "category",
+                    models.CharField(
+                        blank=True, help_text="Of a rejection on Prolific.", max_length=32
+                    ),
+                ),
+                ("comment", models.TextField(blank=True, help_text="The worker's own.")),
+                ("quality", models.JSONField(blank=True, default=dict)),
+                (
+                    "doubt",
+                    models.FloatField(blank=True, help_text="Orders the review queue.", null=True),
+                ),
+                (
+                    "problem",
+                    models.TextField(blank=True, help_text="Why its payment needs a person."),
+                ),
+                (
+                    "reviewed_by",
+                    models.ForeignKey(
+                        blank=True,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "worker",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="assignments",
+                        to="annotation.worker",
+                    ),
+                ),
+            ],
+        ),
         migrations.CreateModel(
             name="Batch",
             fields=[
@@ -28,7 +118,10 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "channel",
-                    models.CharField(choices=[("link", "Link"), ("mturk", "MTurk")], max_length=16),
+                    models.CharField(
+                        choices=[("link", "Link"), ("mturk", "MTurk"), ("prolific", "Prolific")],
+                        max_length=16,
+                    ),
                 ),
                 (
                     "key",
@@ -46,6 +139,19 @@ class Migration(migrations.Migration):
                     models.DecimalField(decimal_places=2, default=Decimal("0"), max_digits=8),
                 ),
                 ("currency", models.CharField(default="USD", max_length=3)),
+                (
+                    "fee_rate",
+                    models.DecimalField(decimal_places=4, default=Decimal("0"), max_digits=5),
+                ),
+                (
+                    "budget",
+                    models.DecimalField(blank=True, decimal_places=2, max_digits=12, null=True),
+                ),
+                (
+                    "hourly_target",
+                    models.DecimalField(decimal_places=2, default=Decimal("12"), max_digits=6),
+                ),
+                ("expected_minutes", models.PositiveIntegerField(default=1)),
                 ("lease_seconds", models.PositiveIntegerField()),
                 ("auto_approval_seconds", models.PositiveIntegerField()),
                 ("items_per_hit", models.PositiveIntegerField()),
@@ -57,6 +163,39 @@ class Migration(migrations.Migration):
                         help_text="Bundles of items; a HIT's clones add none."
                     ),
                 ),
+                (
+                    "n_places",
+                    models.PositiveIntegerField(help_text="Finished assignments asked for."),
+                ),
+                (
+                    "n_unfunded",
+                    models.PositiveIntegerField(default=0, help_text="Those waiting for budget."),
+                ),
+                (
+                    "max_per_worker",
+                    models.PositiveIntegerField(blank=True, help_text="In HITs.", null=True),
+                ),
+                ("overlap_items", models.PositiveIntegerField(default=0)),
+                ("overlap_raters", models.PositiveIntegerField(default=0)),
+                ("seed", models.BigIntegerField(default=0)),
+                (
+                    "is_ready",
+                    models.BooleanField(default=False, help_text="All its HITs have been stored."),
+                ),
+                ("is_invite_only", models.BooleanField(default=False)),
+                ("id_parameter", models.CharField(blank=True, max_length=40)),
+                ("completion_url", models.CharField(blank=True, max_length=500)),
+                ("completion_code", models.CharField(blank=True, max_length=64)),
+                ("is_paused", models.BooleanField(default=False)),
+                (
+                    "is_sent",
+                    models.BooleanField(
+                        default=False, help_text="Set before the call that creates it."
+                    ),
+                ),
+                ("remote_id", models.CharField(blank=True, max_length=64)),
+                ("remote_state", models.CharField(blank=True, max_length=16)),
+                ("remote_places", models.PositiveIntegerField(default=0)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "expires_at",
@@ -96,6 +235,48 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="AuditEvent",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("actor", models.CharField(max_length=160)),
+                ("action", models.CharField(max_length=40)),
+                ("detail", models.TextField(blank=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "assignment",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="events",
+                        to="hits.assignment",
+                    ),
+                ),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="events",
+                        to="hits.batch",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="assignment",
+            name="batch",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="assignments",
+                to="hits.batch",
+            ),
+        ),
+        migrations.CreateModel(
             name="Hit",
             fields=[
                 (
@@ -112,6 +293,24 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("free_places", models.PositiveIntegerField()),
+                (
+                    "void_places",
+                    models.PositiveIntegerField(
+                        default=0, help_text="Rejected, so costing nothing."
+                    ),
+                ),
+                (
+                    "unfunded",
+                    models.PositiveIntegerField(
+                        default=0, help_text="Places that wait for budget."
+                    ),
+                ),
+                (
+                    "raters",
+                    models.PositiveIntegerField(
+                        default=0, help_text="0 if it repeats another's items."
+                    ),
+                ),
                 (
                     "is_sent",
                     models.BooleanField(
@@ -136,8 +335,17 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.AddField(
+            model_name="assignment",
+            name="hit",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="assignments",
+                to="hits.hit",
+            ),
+        ),
         migrations.CreateModel(
-            name="Assignment",
+            name="Invitation",
             fields=[
                 (
                     "id",
@@ -145,80 +353,22 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
+                ("name", models.CharField(max_length=200)),
+                ("is_revoked", models.BooleanField(default=False)),
                 (
-                    "status",
-                    models.CharField(
-                        choices=[
-                            ("accepted", "In progress"),
-                            ("returned", "Returned"),
-                            ("expired", "Out of time"),
-                            ("saved", "Saved here"),
-                            ("submitted", "To review"),
-                            ("approved", "Approved"),
-                            ("rejected", "Rejected"),
-                        ],
-                        default="accepted",
-                        max_length=16,
-                    ),
-                ),
-                ("item_ids", models.JSONField(help_text="What this worker is shown, in order.")),
-                ("replies", models.JSONField(default=list)),
-                ("has_place", models.BooleanField(default=False)),
-                (
-                    "has_answers",
-                    models.BooleanField(default=False, help_text="Its replies became answers."),
-                ),
-                ("remote_id", models.CharField(blank=True, max_length=64)),
-                ("remote_status", models.CharField(blank=True, max_length=16)),
-                ("accepted_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("expires_at", models.DateTimeField()),
-                ("submitted_at", models.DateTimeField(blank=True, null=True)),
-                ("reviewed_at", models.DateTimeField(blank=True, null=True)),
-                ("feedback", models.TextField(blank=True)),
-                ("comment", models.TextField(blank=True, help_text="The worker's own.")),
-                ("quality", models.JSONField(blank=True, default=dict)),
-                (
-                    "doubt",
-                    models.FloatField(blank=True, help_text="Orders the review queue.", null=True),
-                ),
-                (
-                    "problem",
-                    models.TextField(blank=True, help_text="Why its payment needs a person."),
-                ),
-                (
-                    "reviewed_by",
+                    "batch",
                     models.ForeignKey(
-                        blank=True,
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        to=settings.AUTH_USER_MODEL,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="invitations",
+                        to="hits.batch",
                     ),
                 ),
                 (
                     "worker",
                     models.ForeignKey(
-                        db_index=False,
                         on_delete=django.db.models.deletion.RESTRICT,
-                        related_name="assignments",
+                        related_name="invitations",
                         to="annotation.worker",
-                    ),
-                ),
-                (
-                    "batch",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="assignments",
-                        to="hits.batch",
-                    ),
-                ),
-                (
-                    "hit",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="assignments",
-                        to="hits.hit",
                     ),
                 ),
             ],
@@ -233,15 +383,31 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "key",
+                    models.CharField(
+                        default=hits.models.batches.new_key, max_length=32, unique=True
+                    ),
+                ),
+                (
                     "kind",
                     models.CharField(
-                        choices=[("reward", "Reward")], default="reward", max_length=16
+                        choices=[("reward", "Reward"), ("bonus", "Bonus"), ("top_up", "Top-up")],
+                        default="reward",
+                        max_length=16,
                     ),
                 ),
                 (
                     "status",
                     models.CharField(
-                        choices=[("owed", "Owed"), ("paid", "Paid"), ("cancelled", "Cancelled")],
+                        choices=[
+                            ("held", "Waiting for budget"),
+                            ("owed", "Owed"),
+                            ("sent", "Sent, not yet confirmed"),
+                            ("unclear", "Needs a decision"),
+                            ("paid", "Paid"),
+                            ("settled", "Settled by you"),
+                            ("cancelled", "Cancelled"),
+                        ],
                         default="owed",
                         max_length=16,
                     ),
@@ -249,7 +415,29 @@ class Migration(migrations.Migration):
                 ("amount", models.DecimalField(decimal_places=2, max_digits=8)),
                 ("fee", models.DecimalField(decimal_places=2, default=Decimal("0"), max_digits=8)),
                 ("currency", models.CharField(max_length=3)),
+                (
+                    "is_extra",
+                    models.BooleanField(default=False, help_text="No place in a HIT pays for it."),
+                ),
+                (
+                    "is_bonus",
+                    models.BooleanField(
+                        default=False, help_text="Sent by itself, not by an approval."
+                    ),
+                ),
+                ("reason", models.TextField(blank=True)),
+                ("problem", models.TextField(blank=True)),
+                (
+                    "paid_before",
+                    models.DecimalField(
+                        decimal_places=2,
+                        default=Decimal("0"),
+                        help_text="The assignment's bonuses on the marketplace before this one was sent.",
+                        max_digits=10,
+                    ),
+                ),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("sent_at", models.DateTimeField(blank=True, null=True)),
                 ("paid_at", models.DateTimeField(blank=True, null=True)),
                 (
                     "assignment",
@@ -262,6 +450,7 @@ class Migration(migrations.Migration):
                 (
                     "batch",
                     models.ForeignKey(
+                        db_index=False,
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="ledger",
                         to="hits.batch",
@@ -271,6 +460,37 @@ class Migration(migrations.Migration):
             options={
                 "verbose_name_plural": "ledger entries",
             },
+        ),
+        migrations.CreateModel(
+            name="ProlificAccount",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "sealed_token",
+                    models.TextField(help_text="Encrypted with the site's secret key."),
+                ),
+                ("workspace_id", models.CharField(max_length=64)),
+                ("remote_project_id", models.CharField(blank=True, max_length=64)),
+                ("currency", models.CharField(max_length=3)),
+                (
+                    "fee_rate",
+                    models.DecimalField(decimal_places=4, help_text="With any VAT.", max_digits=5),
+                ),
+                ("connected_at", models.DateTimeField(auto_now=True)),
+                (
+                    "project",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="prolific_account",
+                        to="accounts.project",
+                    ),
+                ),
+            ],
         ),
         migrations.AddConstraint(
             model_name="batch",
@@ -315,11 +535,39 @@ class Migration(migrations.Migration):
             model_name="assignment",
             index=models.Index(fields=["worker", "status"], name="assignment_worker_status"),
         ),
+        migrations.AddIndex(
+            model_name="assignment",
+            index=models.Index(fields=["batch", "status", "doubt"], name="assignment_doubt"),
+        ),
+        migrations.AddIndex(
+            model_name="assignment",
+            index=models.Index(
+                condition=models.Q(("comment", ""), _negated=True),
+                fields=["batch"],
+                name="assignment_commented",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="assignment",
+            index=models.Index(
+                condition=models.Q(("problem", ""), _negated=True),
+                fields=["batch"],
+                name="assignment_problem",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="assignment",
+            index=models.Index(
+                condition=models.Q(("remote_status", "submitted")),
+                fields=["batch", "status"],
+                name="assignment_undecided_there",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="assignment",
             constraint=models.UniqueConstraint(
                 condition=models.Q(("remote_id", ""), _negated=True),
-                fields=("hit", "worker", "remote_id"),
+                fields=("batch", "remote_id", "worker"),
                 name="assignment_once_per_remote_id",
             ),
         ),
@@ -329,6 +577,32 @@ class Migration(migrations.Migration):
                 condition=models.Q(("remote_id", ""), ("status", "accepted")),
                 fields=("batch", "worker"),
                 name="assignment_one_lease_at_a_time",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="invitation",
+            constraint=models.UniqueConstraint(fields=("batch", "worker"), name="invited_once"),
+        ),
+        migrations.AddIndex(
+            model_name="ledgerentry",
+            index=models.Index(fields=["batch", "status", "amount", "fee"], name="ledger_sums"),
+        ),
+        migrations.AddIndex(
+            model_name="ledgerentry",
+            index=models.Index(fields=["batch", "id"], name="ledger_order"),
+        ),
+        migrations.AddIndex(
+            model_name="ledgerentry",
+            index=models.Index(
+                condition=models.Q(("is_extra", True)), fields=["batch"], name="ledger_extras"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="ledgerentry",
+            index=models.Index(
+                condition=models.Q(("is_bonus", True)),
+                fields=["batch", "status"],
+                name="ledger_bonuses",
             ),
         ),
         migrations.AddConstraint(
