@@ -1,10 +1,8 @@
 """What an export holds, read in chunks so that memory stays flat. Every format writes from this."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cache
-from itertools import chain
-from typing import Any
+from functools import cache, cached_property
+from typing import Any, NamedTuple
 
 import orjson
 from django.db import connection
@@ -12,21 +10,82 @@ from django.db.models import TextField
 from django.db.models.functions import Cast
 
 from annotation.models import Answer, Corpus, Dialog, Worker
-from annotation.pseudonyms import Pseudonyms, replaced
+from annotation.pseudonyms import Pseudonyms, replaced, replaced_in_name
 from dialjury.jobs.queue import Progress
 from scoring.exports.derived import Entry, consensus_in, current_predictions
 
-CHUNK_DIALOGS = 250
+CHUNK_DIALOGS = 500
 
 
-@dataclass(frozen=True)
+class AnswerRows(NamedTuple):
+    """A chunk's answers column by column, as the database has them, but with times as text."""
+
+    dialog: tuple[int, ...] = ()
+    turn: tuple[int | None, ...] = ()
+    study: tuple[int, ...] = ()
+    worker: tuple[int | None, ...] = ()
+    values: tuple[str, ...] = ()
+    meta: tuple[str, ...] = ()
+    seconds: tuple[float | None, ...] = ()
+    created_at: tuple[str, ...] = ()
+    state: tuple[str, ...] = ()
+    purpose: tuple[str, ...] = ()
+    is_excluded: tuple[bool, ...] = ()
+    is_surplus: tuple[bool, ...] = ()
+
+
 class Chunk:
-    """Dialogs in the corpus format by primary key, and what people and models said of them."""
+    """Dialogs in the corpus format by primary key, and what people and models said of them.
 
-    dialogs: dict[int, dict[str, Any]]
-    answers: list[Entry]
-    consensus: list[Entry]
-    predictions: list[Entry]
+    Tables take `answer_rows` and the consensus's own columns, and so never make the entries.
+    """
+
+    def __init__(self, contents: "Contents", dialogs: dict[int, Any], rows: AnswerRows) -> None:
+        self._contents, self.dialogs, self.answer_rows = contents, dialogs, rows
+        self.span = min(dialogs, default=0), max(dialogs, default=-1)
+
+    @cached_property
+    def answers(self) -> list[Entry]:
+        studies, workers = {s.pk: s for s in self._contents.studies}, self._contents.workers
+        parse = cache(orjson.loads)  # Few answers differ in their values.
+        entries: list[Entry] = []
+        for dialog, turn, study, worker, values, extra, seconds, moment, *review in zip(
+            *self.answer_rows, strict=True
+        ):
+            answer: dict[str, Any] = {"study": studies[study].name}
+            reasons, counted = standing(*review)
+            meta = parse(extra) or {}
+            if worker:
+                channel, key, answer["worker"] = workers[worker]
+                meta = {"channel": channel} | (meta and replaced(meta, key, answer["worker"]))
+            meta = meta | reasons | {"created_at": as_iso(moment)}
+            if seconds is not None:
+                meta["seconds"] = seconds
+            answer["values"], answer["counted"], answer["meta"] = parse(values), counted, meta
+            if studies[study].is_simulated:
+                answer["simulated"] = True
+            entries.append((dialog, turn, answer))
+        return entries
+
+    @cached_property
+    def consensus(self) -> list[Entry]:
+        return self._of(self._contents.consensus)
+
+    @cached_property
+    def predictions(self) -> list[Entry]:
+        return self._of(self._contents.predictions)
+
+    def documents(self) -> Iterator[dict[str, Any]]:
+        """Each dialog with the three lists on it and on its turns. Call this once."""
+        for name in ("answers", "consensus", "predictions"):
+            for pk, turn, entry in getattr(self, name):
+                dialog = self.dialogs[pk]
+                holder = dialog if turn is None else dialog["turns"][turn]
+                holder.setdefault(name, []).append(entry)
+        return iter(self.dialogs.values())
+
+    def _of(self, parts: list[Any]) -> list[Entry]:
+        return [e for part in parts for e in part.between(*self.span) if e[0] in self.dialogs]
 
 
 class Contents:
@@ -35,104 +94,91 @@ class Contents:
     def __init__(
         self, corpus: Corpus, *, real_ids: bool = False, progress: Progress | None = None
     ) -> None:
-        self.corpus = corpus
+        self.corpus, self.real_ids = corpus, real_ids
         self.dialogs = Dialog.objects.filter(corpus=corpus).visible()
         self.studies = list(corpus.studies.order_by("name"))
         self.consensus = consensus_in(self.studies)
         self.predictions = current_predictions(corpus)
-        self.counts = dict.fromkeys(["dialogs", "answers", "consensus", "predictions"], 0)
-        self._pks = list(self.dialogs.order_by("pk").values_list("pk", flat=True))
+        self.pks = list(self.dialogs.order_by("pk").values_list("pk", flat=True))
+        self.counts = {
+            "dialogs": len(self.pks),
+            "answers": 0,
+            "consensus": sum(map(len, self.consensus)),
+            "predictions": sum(map(len, self.predictions)),
+        }
+        self.workers: dict[int, tuple[str, str, str]] = {}  # Channel, id, and name in the export.
         self._pseudonyms = None if real_ids else Pseudonyms(corpus.project)
         self._progress = progress or Progress()
         self._caller_named = self._pseudonyms and cache(self._pseudonyms.caller)
-        self._workers: dict[int, tuple[str, str, str]] = {}
 
     def chunks(self, *, turns_as_json: bool = False) -> Iterator[Chunk]:
         """With `turns_as_json`, a dialog none of whose turns is rated or changed has its `turns`
         as an `orjson.Fragment`: parsing them only to write them back is a third of the work.
         """
-        for start in range(0, len(self._pks), CHUNK_DIALOGS):
-            self._progress(start, len(self._pks), "Writing the dialogs…")
-            pks = self._pks[start : start + CHUNK_DIALOGS]
-            dialogs = self._dialogs(pks)
-            answers = list(self._answers(pks))
-            consensus, predictions = (
-                [e for part in parts for e in part.between(pks[0], pks[-1]) if e[0] in dialogs]
-                for parts in (self.consensus, self.predictions)
-            )
-            said = chain(answers, consensus, predictions)
-            parsed = {pk for pk, turn, _ in said if turn is not None} if turns_as_json else dialogs
-            for pk, dialog in dialogs.items():
+        for start in range(0, len(self.pks), CHUNK_DIALOGS):
+            self._progress(start, len(self.pks), "Writing the dialogs…")
+            pks = self.pks[start : start + CHUNK_DIALOGS]
+            found = Dialog.objects.filter(pk__in=pks).order_by("pk")
+            chunk = Chunk(self, dict(found.documents(parse_turns=False)), self._answers(pks))
+            parsed = _with_rated_turns(chunk) if turns_as_json else chunk.dialogs
+            for pk, dialog in chunk.dialogs.items():
                 self._finish(dialog, parse_turns=pk in parsed)
-            chunk = Chunk(dialogs, answers, consensus, predictions)
-            for name in self.counts:
-                self.counts[name] += len(getattr(chunk, name))
+            self.counts["answers"] += len(chunk.answer_rows.dialog)
             yield chunk
-
-    def _dialogs(self, pks: list[int]) -> dict[int, Any]:
-        dialogs = Dialog.objects.filter(pk__in=pks).order_by("pk")
-        return dict(dialogs.documents(parse_turns=False))
+            vars(chunk).clear()  # The caller's loop would hold it while the next is read.
 
     def _finish(self, dialog: dict[str, Any], *, parse_turns: bool) -> None:
         """Hide the caller, and turn the text of the turns into what a writer takes."""
         holders, text = [dialog], dialog["turns"]
         caller = self._caller_named and dialog.get("caller")
         # An id that is written with escapes cannot be found in the text.
-        may_name_caller = caller and '"meta"' in text and (caller in text or "\\" in text)
+        may_name_caller = caller and ("\\" in text or caller.lstrip("+").lower() in text.lower())
         if parse_turns or may_name_caller:
             dialog["turns"] = orjson.loads(text)
             holders += dialog["turns"] if may_name_caller else ()
         else:
             dialog["turns"] = orjson.Fragment(text)
         if caller and self._caller_named:
-            dialog["caller"] = self._caller_named(caller)
+            dialog["caller"] = pseudonym = self._caller_named(caller)
             for holder in holders:
-                if "meta" in holder:
-                    holder["meta"] = replaced(holder["meta"], caller, dialog["caller"])
+                for name in holder.keys() & {"id", "audio"}:
+                    holder[name] = replaced_in_name(holder[name], caller, pseudonym)
+                for name in holder.keys() & {"meta", "events"}:
+                    holder[name] = replaced(holder[name], caller, pseudonym)
 
-    def _answers(self, pks: list[int]) -> Iterator[Entry]:
+    def _answers(self, pks: list[int]) -> AnswerRows:
         # With no filter on the study, the database cannot but start from the dialogs' index.
         answers = Answer.objects.filter(item__dialog__in=pks).visible().order_by("pk")
         columns = answers.values_list(
             "item__dialog_id", "item__turn", "study_id", "worker_id", Cast("values", TextField()),
-            Cast("meta", TextField()), "seconds", "created_at",
+            Cast("meta", TextField()), "seconds", Cast("created_at", TextField()),
             "state", "purpose", "is_excluded", "is_surplus",
         )  # fmt: skip
-        # Django's converters would take as long as all the rest. Without them, SQLite gives
-        # numbers for flags, and times that are in UTC but do not say so.
+        # Django's converters would take as long as all the rest.
         with connection.cursor() as cursor:
             cursor.execute(*columns.query.sql_with_params())
-            rows = cursor.fetchall()
-        self._meet_workers({row[3] for row in rows if row[3]})
-        studies = {study.pk: study for study in self.studies}
-        parse = cache(orjson.loads)  # Few answers differ in their values.
-        for dialog, turn, study_pk, worker_pk, values, extra, seconds, created_at, *review in rows:
-            if (study := studies.get(study_pk)) is None:
-                continue  # It began after the export did.
-            answer: dict[str, Any] = {"study": study.name}
-            standing, counted = _standing(*review)
-            meta = parse(extra) or {}
-            if worker_pk:
-                channel, key, answer["worker"] = self._workers[worker_pk]
-                meta = {"channel": channel} | (meta and replaced(meta, key, answer["worker"]))
-            meta = meta | standing | {"created_at": created_at}
-            if seconds is not None:
-                meta["seconds"] = seconds
-            answer["values"], answer["counted"], answer["meta"] = parse(values), counted, meta
-            if study.is_simulated:
-                answer["simulated"] = True
-            yield dialog, turn, answer
-
-    def _meet_workers(self, pks: set[int]) -> None:
-        if new := pks - self._workers.keys():
+            studies = {study.pk for study in self.studies}  # Others began after the export did.
+            rows = AnswerRows(*zip(*(r for r in cursor.fetchall() if r[2] in studies), strict=True))
+        if new := set(filter(None, rows.worker)) - self.workers.keys():
             for pk, worker in Worker.objects.in_bulk(new).items():
                 channel, key = worker.channel, worker.key
                 name = self._pseudonyms.worker(channel, key) if self._pseudonyms else key
-                self._workers[pk] = channel, key, name
+                self.workers[pk] = channel, key, name
+        return rows
+
+
+def _with_rated_turns(chunk: Chunk) -> set[int]:
+    said = (chunk.answers, chunk.consensus, chunk.predictions)
+    return {pk for entries in said for pk, turn, _ in entries if turn is not None}
+
+
+def as_iso(moment: str) -> str:
+    """Both databases spell a time in UTC alike, but only PostgreSQL says that it is."""
+    return moment.removesuffix("+00").replace(" ", "T") + "Z"
 
 
 @cache
-def _standing(
+def standing(
     state: str, purpose: str, is_excluded: bool, is_surplus: bool
 ) -> tuple[dict[str, Any], bool]:
     """What sets an answer aside, if anything does, and whether it counts."""

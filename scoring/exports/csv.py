@@ -1,6 +1,7 @@
-"""The tidy tables as CSV files."""
+"""Tables as CSV files."""
 
 import codecs
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -8,30 +9,38 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow.csv import CSVWriter
 
-from scoring.exports.contents import Chunk, Contents
-from scoring.exports.formulas import FORMULA, as_inert
-from scoring.exports.tables import TEXT, Tables
+from scoring.exports.columns import TEXT
+from scoring.exports.contents import Contents
+from scoring.exports.formulas import FIRST_CHARACTERS, as_inert
+from scoring.exports.tables import Tables
+
+_SUSPECT = pa.array(list(FIRST_CHARACTERS))
 
 
-def write(contents: Contents, folder: Path) -> None:
+def write(contents: Contents, folder: Path, *, names: Sequence[str]) -> None:
     tables = Tables(contents)
     with ExitStack() as stack:
         writers = {}
-        for name, empty in tables.of(Chunk({}, [], [], [])).items():
+        for name in names:
             file = stack.enter_context((folder / f"{name}.csv").open("wb"))
             file.write(codecs.BOM_UTF8)  # Without it, Excel garbles all but ASCII.
-            writers[name] = stack.enter_context(CSVWriter(file, _inert(empty).schema))
+            writers[name] = stack.enter_context(CSVWriter(file, _inert(tables.empty(name)).schema))
         for chunk in contents.chunks():
-            for name, table in tables.of(chunk).items():
-                writers[name].write(_inert(table))
+            for name, writer in writers.items():
+                writer.write(_inert(tables.of(chunk, name)))
 
 
 def _inert(table: pa.Table) -> pa.Table:
-    columns = [_inert_text(column) if column.type == TEXT else column for column in table.columns]
+    columns = [
+        _inert_text(column) if column.type == TEXT and column.null_count < len(column) else column
+        for column in table.columns
+    ]
     return pa.table(columns, names=[as_inert(name) for name in table.column_names])
 
 
-def _inert_text(column: pa.ChunkedArray) -> pa.ChunkedArray | pa.Array:
-    if not pc.any(pc.match_substring_regex(column, FORMULA)).as_py():
+def _inert_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    is_suspect = pc.is_in(pc.utf8_slice_codeunits(column, 0, 1), _SUSPECT).combine_chunks()
+    if not is_suspect.true_count:
         return column
-    return pa.array([text and as_inert(text) for text in column.to_pylist()], TEXT)
+    inert = [as_inert(text) for text in column.filter(is_suspect).to_pylist()]
+    return pc.replace_with_mask(column, is_suspect, pa.array(inert, TEXT))

@@ -33,20 +33,35 @@ _PREDICTION = np.dtype(
 class Consensus:
     """Of one question or derived score in one study."""
 
-    _COLUMNS = ("dialog", "turn", "label", "confidence", "n_answers", "is_tie", "mean")
+    _COLUMNS = (
+        "dialog",
+        "turn",
+        "label",
+        "confidence",
+        "n_answers",
+        "is_tie",
+        "is_decided",
+        "mean",
+    )
 
     def __init__(self, study: Study, question: str, table: Any) -> None:
         self.study, self.question = study, question
+        table = table.reindex(columns=self._COLUMNS, fill_value=False)
         table = table[table["dialog"].notna()].astype({"dialog": np.int64})
         table = table.sort_values("dialog", kind="stable")
         table = table.round({"confidence": 6, "mean": 6})
-        self._columns = [table[name].to_numpy() for name in self._COLUMNS]
+        self.columns = {name: table[name].to_numpy() for name in self._COLUMNS}
+
+    def __len__(self) -> int:
+        return len(self.columns["dialog"])
+
+    def rows(self, first: int, last: int) -> slice:
+        return slice(*np.searchsorted(self.columns["dialog"], [first, last + 1]).tolist())
 
     def between(self, first: int, last: int) -> Iterator[Entry]:
-        study, question = self.study.name, self.question
-        part = slice(*np.searchsorted(self._columns[0], [first, last + 1]))
-        rows = zip(*(column[part].tolist() for column in self._columns), strict=True)
-        for dialog, turn, label, confidence, n_answers, is_tie, mean in rows:
+        study, question, part = self.study.name, self.question, self.rows(first, last)
+        rows = zip(*(column[part].tolist() for column in self.columns.values()), strict=True)
+        for dialog, turn, label, confidence, n_answers, is_tie, is_decided, mean in rows:
             entry = {
                 "study": study,
                 "question": question,
@@ -54,6 +69,7 @@ class Consensus:
                 "confidence": confidence,
                 "n_answers": n_answers,
                 "is_tie": is_tie,
+                "is_decided": is_decided,
             }
             if mean == mean:  # A nominal scale's mean is NaN.
                 entry["mean"] = mean
@@ -71,6 +87,9 @@ class Predictions:
         )  # fmt: skip
         self._rows = np.fromiter(rows.iterator(10_000), dtype=_PREDICTION)
         self._dialogs = self._rows["dialog"].copy()
+
+    def __len__(self) -> int:
+        return len(self._rows)
 
     def between(self, first: int, last: int) -> Iterator[Entry]:
         run, decode = self.run, self.run.learns.decode
@@ -92,11 +111,12 @@ def consensus_in(studies: list[Study]) -> list[Consensus]:
         return []
     from scoring.results import consensus_of  # Loads pandas, which an unrated corpus is spared.
 
-    return [
+    parts = [
         Consensus(study, question, table)
         for study in answered
         for question, table in consensus_of(study).items()
     ]
+    return [part for part in parts if len(part)]
 
 
 def current_predictions(corpus: Corpus) -> list[Predictions]:

@@ -1,19 +1,30 @@
 """An export as tidy tables, in Arrow's types. Rows join on `dialog` and `turn`."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+import numpy as np
 import orjson
 import pyarrow as pa
 from django.db.models import TextField
 from django.db.models.functions import Cast
 
-from annotation.questionnaires import from_spec
-from scoring.exports.contents import Chunk, Contents
+from annotation.questionnaires import Question
+from scoring.exports.columns import (
+    COUNT,
+    FLAG,
+    NUMBER,
+    TEXT,
+    Columns,
+    by_distinct,
+    column,
+    fields,
+    kind_of,
+    loose_fields,
+)
+from scoring.exports.contents import AnswerRows, Chunk, Contents, as_iso, standing
 from scoring.exports.derived import Entry
-
-TEXT, NUMBER, COUNT, FLAG = pa.string(), pa.float64(), pa.int64(), pa.bool_()
-Columns = dict[str, pa.Array]
 
 _DIALOG = dict.fromkeys(["system", "caller", "started_at", "goal", "audio"], TEXT)
 _TURN = {
@@ -31,7 +42,13 @@ _TURN = {
     "audio": TEXT,
 }
 _TURN_JSON = ("acts", "annotated_acts", "nbest", "meta")
-_CONSENSUS = {"confidence": NUMBER, "mean": NUMBER, "n_answers": COUNT, "is_tie": FLAG}
+_CONSENSUS = {
+    "confidence": NUMBER,
+    "mean": NUMBER,
+    "n_answers": COUNT,
+    "is_tie": FLAG,
+    "is_decided": FLAG,
+}
 _PREDICTION = {
     "probability": NUMBER,
     "is_out_of_fold": FLAG,
@@ -39,12 +56,10 @@ _PREDICTION = {
     "model_id": COUNT,
     "source": TEXT,
 }
-_ANSWER_DEFAULTS = {
-    "state": ("confirmed", TEXT),
-    "purpose": ("work", TEXT),
-    "is_excluded": (False, FLAG),
-    "is_surplus": (False, FLAG),
-    "seconds": (None, NUMBER),
+_REVIEW = {"state": TEXT, "purpose": TEXT, "is_excluded": FLAG, "is_surplus": FLAG}
+_RESERVED = {
+    *("dialog", "turn", "study", "worker", "counted", "seconds", "channel", "created_at"),
+    *("simulated", "n_turns", "text", "transcript", "meta", "events", *_REVIEW, *_DIALOG),
 }
 
 
@@ -52,20 +67,35 @@ class Tables:
     """A table has the same columns for every chunk, an empty one too."""
 
     def __init__(self, contents: Contents) -> None:
-        self._is_simulated = contents.corpus.is_simulated
+        self._contents, self._is_simulated = contents, contents.corpus.is_simulated
+        self._studies = {study.pk: study for study in contents.studies}
         self._simulated_studies = {study.name for study in contents.studies if study.is_simulated}
-        specs = {study.name: from_spec(study.spec) for study in contents.studies}
-        self._questions = list(dict.fromkeys(q.name for s in specs.values() for q in s.questions))
-        labels = contents.dialogs.values_list(Cast("labels", TextField()), flat=True).distinct()
-        self._labels = sorted({name for text in labels.iterator() for name in orjson.loads(text)})
+        replies = defaultdict(list)
+        for question in (q for study in contents.studies for q in study.questionnaire.questions):
+            replies[question.name] += _possible_replies(question)
+        self._questions = {name: kind_of(values) for name, values in replies.items()}
+        labels: dict[str, set[tuple[type, Any]]] = defaultdict(set)
+        texts = contents.dialogs.values_list(Cast("labels", TextField()), flat=True).distinct()
+        for name, value in (
+            pair for text in texts.iterator() for pair in orjson.loads(text).items()
+        ):
+            labels[name].add((type(value), value))
+        self._labels = {name: kind_of(v for _, v in labels[name]) for name in sorted(labels)}
+        self._agreed = [(p, column(p.columns["label"].tolist())) for p in contents.consensus]
         self._dialog_consensus = [
-            (part.study.name, part.question)
-            for part in contents.consensus
-            if specs[part.study.name].unit == "dialog"
+            (part, pa.array(values, kind_of(values)) if kind_of(values) != TEXT else as_text)
+            for part, as_text in self._agreed
+            if part.study.questionnaire.unit == "dialog"
+            for values in [part.columns["label"].tolist()]
         ]
         runs = [part.run for part in contents.predictions]
-        self._dialog_targets = [run.target for run in runs if run.learns.unit == "dialog"]
+        self._dialog_targets = {
+            run.target: kind_of([run.learns.decode(0.0)])
+            for run in runs
+            if run.learns.unit == "dialog"
+        }
         self._builders: dict[str, Callable[[Chunk], Columns]] = {
+            "ratings": self._ratings,
             "dialogs": self._dialogs,
             "turns": self._turns,
             "labels": self._labels_table,
@@ -74,114 +104,196 @@ class Tables:
             "predictions": self._predictions,
         }
 
-    def of(self, chunk: Chunk) -> dict[str, pa.Table]:
-        return {name: self._marked(build(chunk)) for name, build in self._builders.items()}
-
-    def _marked(self, columns: Columns) -> pa.Table:
+    def of(self, chunk: Chunk, name: str) -> pa.Table:
+        columns = self._builders[name](chunk)
         if "simulated" not in columns:
             columns["simulated"] = pa.repeat(self._is_simulated, len(columns["dialog"]))
         return pa.table(columns)
 
+    def empty(self, name: str) -> pa.Table:
+        return self.of(Chunk(self._contents, {}, AnswerRows()), name)
+
+    def _ratings(self, chunk: Chunk) -> Columns:
+        """Each answer beside what it is about, and a row for each dialog that has none."""
+        rows, dialogs = chunk.answer_rows, chunk.dialogs
+        rated = {pk for pk, turn in zip(rows.dialog, rows.turn, strict=True) if turn is None}
+        places = [*zip(rows.dialog, rows.turn, strict=True)]
+        places += [(pk, None) for pk in dialogs if pk not in rated]
+        turns = np.array([-1 if turn is None else turn for _, turn in places], np.int64)
+        of_dialog = _positions(chunk, [pk for pk, _ in places])
+        order = np.lexsort((turns, of_dialog))
+        of_answer = pa.array(order, mask=order >= len(rows.dialog))
+        answers = {name: array.take(of_answer) for name, array in self._answers(chunk).items()}
+        about = {name: array.take(of_dialog[order]) for name, array in self._dialogs(chunk).items()}
+        said = by_distinct([places[n] for n in order.tolist()], lambda p: _said(dialogs, p))
+        del answers["dialog"]
+        simulated = answers.pop("simulated").fill_null(self._is_simulated)
+        first = {"dialog": about.pop("dialog"), "turn": answers.pop("turn")}
+        first["system"] = about.pop("system")
+        return first | said | answers | about | {"simulated": simulated}
+
     def _dialogs(self, chunk: Chunk) -> Columns:
         """The labelled corpus at a glance. A column's prefix says where its values come from."""
         dialogs = list(chunk.dialogs.values())
-        columns = {"dialog": _as_text(d["id"] for d in dialogs)} | _fields(dialogs, _DIALOG)
+        columns = {"dialog": _ids(chunk)} | fields(dialogs, _DIALOG)
         columns["n_turns"] = pa.array([len(d["turns"]) for d in dialogs], COUNT)
-        for name in self._labels:
-            columns[f"label:{name}"] = _as_text(d.get("labels", {}).get(name) for d in dialogs)
-        agreed = {(pk, e["study"], e["question"]): e["label"] for pk, _, e in chunk.consensus}
-        for study, question in self._dialog_consensus:
-            values = (agreed.get((pk, study, question)) for pk in chunk.dialogs)
-            columns[f"consensus:{study}:{question}"] = _as_text(values)
+        for name, kind in self._labels.items():
+            columns[f"label:{name}"] = column(
+                [d.get("labels", {}).get(name) for d in dialogs], kind
+            )
+        pks = np.fromiter(chunk.dialogs, np.int64)
+        for part, labels in self._dialog_consensus:
+            rated = part.columns["dialog"]
+            rows = np.searchsorted(rated, pks).clip(max=len(rated) - 1)
+            name = f"consensus:{part.study.name}:{part.question}"
+            columns[name] = labels.take(pa.array(rows, mask=rated[rows] != pks))
         predicted = {(pk, e["target"]): e["prediction"] for pk, _, e in chunk.predictions}
-        for target in self._dialog_targets:
-            values = (predicted.get((pk, target)) for pk in chunk.dialogs)
-            columns[f"prediction:{target}"] = _as_text(values)
-        return columns | _loose_fields(dialogs, "meta", "events")
+        for target, kind in self._dialog_targets.items():
+            values = [predicted.get((pk, target)) for pk in chunk.dialogs]
+            columns[f"prediction:{target}"] = column(values, kind)
+        return columns | loose_fields(dialogs, "meta", "events")
 
     def _turns(self, chunk: Chunk) -> Columns:
-        dialogs = chunk.dialogs.values()
-        turns = [turn for dialog in dialogs for turn in dialog["turns"]]
+        turns = [turn for dialog in chunk.dialogs.values() for turn in dialog["turns"]]
+        sizes = np.array([len(dialog["turns"]) for dialog in chunk.dialogs.values()], np.int64)
         logged = set().union(*turns)  # Most corpora log few of the fields.
         kinds = _TURN | dict.fromkeys(_TURN_JSON, TEXT)
         return (
             {
-                "dialog": pa.array([d["id"] for d in dialogs for _ in d["turns"]], TEXT),
-                "turn": pa.array([n for d in dialogs for n in range(len(d["turns"]))], COUNT),
+                "dialog": _ids(chunk).take(np.repeat(np.arange(len(sizes)), sizes)),
+                "turn": pa.array(np.arange(len(turns)) - np.repeat(sizes.cumsum() - sizes, sizes)),
             }
             | {name: pa.nulls(len(turns), kind) for name, kind in kinds.items()}
-            | _fields(turns, {name: kind for name, kind in _TURN.items() if name in logged})
-            | _loose_fields(turns, *logged.intersection(_TURN_JSON))
+            | fields(turns, {name: kind for name, kind in _TURN.items() if name in logged})
+            | loose_fields(turns, *logged.intersection(_TURN_JSON))
         )
 
     def _labels_table(self, chunk: Chunk) -> Columns:
-        entries: list[Entry] = [
-            (pk, turn, {"name": name, "value": value})
-            for pk, dialog in chunk.dialogs.items()
-            for turn, holder in ((None, dialog), *enumerate(dialog["turns"]))
-            if "labels" in holder
-            for name, value in holder["labels"].items()
-        ]
-        columns, labels = _places(chunk, entries)
-        return columns | _loose_fields(labels, "name", "value")
+        entries: list[Entry] = []
+        for pk, dialog in chunk.dialogs.items():
+            labelled: list[Any] = [(None, dialog)] if "labels" in dialog else []
+            labelled += [(n, turn) for n, turn in enumerate(dialog["turns"]) if "labels" in turn]
+            entries += [
+                (pk, turn, {"name": name, "value": value})
+                for turn, holder in labelled
+                for name, value in holder["labels"].items()
+            ]
+        columns, labels = _of_entries(chunk, entries)
+        return columns | loose_fields(labels, "name", "value")
 
     def _answers(self, chunk: Chunk) -> Columns:
-        columns, answers = _places(chunk, chunk.answers)
-        columns |= _fields(answers, {"study": TEXT, "worker": TEXT, "counted": FLAG})
-        metas = [answer["meta"] for answer in answers]
-        after = {
-            name: pa.array([meta.get(name, default) for meta in metas], kind)
-            for name, (default, kind) in _ANSWER_DEFAULTS.items()
-        }
-        after |= _loose_fields(metas, "channel")
-        after["created_at"] = _as_text(f"{m['created_at'].isoformat()[:19]}Z" for m in metas)
-        after["simulated"] = self._from_simulated(answer["study"] for answer in answers)
-        taken = {*columns, *after, *self._questions}
-        for question in self._questions:
+        rows = chunk.answer_rows
+        reviews = list(
+            zip(rows.state, rows.purpose, rows.is_excluded, rows.is_surplus, strict=True)
+        )
+        by = by_distinct(rows.study, self._of_studies) | by_distinct(rows.worker, self._of_workers)
+        review = by_distinct(reviews, _of_reviews)
+        return (
+            _places(chunk, rows.dialog, rows.turn)
+            | {"study": by["study"], "worker": by["worker"], "counted": review.pop("counted")}
+            | by_distinct(rows.values, self._of_values)
+            | review
+            | {"seconds": pa.array(rows.seconds, NUMBER), "channel": by["channel"]}
+            | by_distinct(
+                rows.created_at, lambda all: {"created_at": column(as_iso(m[:19]) for m in all)}
+            )
+            | {"simulated": by["simulated"]}
+        )
+
+    def _of_studies(self, pks: list[int]) -> Columns:
+        names = [self._studies[pk].name for pk in pks]
+        return {"study": column(names), "simulated": self._from_simulated(names)}
+
+    def _of_workers(self, pks: list[Any]) -> Columns:
+        known = [self._contents.workers.get(pk, (None, None, None)) for pk in pks]
+        return {"worker": column(w[2] for w in known), "channel": column(w[0] for w in known)}
+
+    def _of_values(self, texts: list[str]) -> Columns:
+        forms, columns = list(map(orjson.loads, texts)), {}
+        for question, kind in self._questions.items():
             name = question
-            if name in columns or name in after:
-                while name in taken:
+            if name in _RESERVED or name.startswith(("label:", "consensus:", "prediction:")):
+                while name == question or name in self._questions:
                     name = f"answer:{name}"
-            columns[name] = _as_text(answer["values"].get(question) for answer in answers)
-        return columns | after
+            columns[name] = column([form.get(question) for form in forms], kind)
+        return columns
 
     def _consensus(self, chunk: Chunk) -> Columns:
-        columns, rows = _places(chunk, sorted(chunk.consensus, key=_place))
-        columns |= _fields(rows, {"study": TEXT, "question": TEXT}) | _loose_fields(rows, "label")
-        simulated = self._from_simulated(row["study"] for row in rows)
-        return columns | _fields(rows, _CONSENSUS) | {"simulated": simulated}
+        parts = [(part, labels, part.rows(*chunk.span)) for part, labels in self._agreed]
+
+        def joined(name: str) -> Any:
+            return np.concatenate([p.columns[name][rows] for p, _, rows in parts] or [[]])
+
+        dialogs, turns = joined("dialog"), pa.array(joined("turn").tolist(), COUNT)
+        order = np.lexsort((turns.fill_null(-1).to_numpy(), dialogs))
+        of_part = np.repeat(np.arange(len(parts)), [r.stop - r.start for _, _, r in parts] or 0)
+        studies = [part.study.name for part, _, _ in parts]
+        columns = {
+            "dialog": _ids(chunk).take(_positions(chunk, dialogs)),
+            "turn": turns,
+            "study": column(studies).take(of_part),
+            "question": column(part.question for part, _, _ in parts).take(of_part),
+            "label": pa.concat_arrays([column([]), *(labels[rows] for _, labels, rows in parts)]),
+            **{n: pa.array(joined(n), from_pandas=True).cast(k) for n, k in _CONSENSUS.items()},
+            "simulated": self._from_simulated(studies).take(of_part),
+        }
+        return {name: array.take(order) for name, array in columns.items()}
 
     def _predictions(self, chunk: Chunk) -> Columns:
-        columns, rows = _places(chunk, sorted(chunk.predictions, key=_place))
-        columns |= _loose_fields(rows, "target", "prediction") | _fields(rows, _PREDICTION)
-        simulated = self._from_simulated(row["source"] for row in rows)
-        return columns | _loose_fields(rows, "details") | {"simulated": simulated}
+        entries = sorted(chunk.predictions, key=lambda e: (e[0], -1 if e[1] is None else e[1]))
+        columns, rows = _of_entries(chunk, entries)
+        columns |= loose_fields(rows, "target", "prediction") | fields(rows, _PREDICTION)
+        simulated = self._from_simulated([row["source"] for row in rows])
+        return columns | loose_fields(rows, "details") | {"simulated": simulated}
 
-    def _from_simulated(self, studies: Iterable[str]) -> pa.Array:
+    def _from_simulated(self, studies: list[str]) -> pa.Array:
         return pa.array([self._is_simulated or s in self._simulated_studies for s in studies], FLAG)
 
 
-def _place(entry: Entry) -> tuple[int, int]:
-    return entry[0], -1 if entry[1] is None else entry[1]
+def _possible_replies(question: Question) -> Iterator[Any]:
+    if question.kind in ("ordinal", "nominal"):
+        yield from (option.value for option in question.options)
+    else:
+        yield 0.0 if question.kind == "number" else ""
 
 
-def _places(chunk: Chunk, entries: list[Entry]) -> tuple[Columns, list[dict[str, Any]]]:
-    columns = {
-        "dialog": pa.array([chunk.dialogs[entry[0]]["id"] for entry in entries], TEXT),
-        "turn": pa.array([entry[1] for entry in entries], COUNT),
-    }
-    return columns, [entry[2] for entry in entries]
+def _ids(chunk: Chunk) -> pa.Array:
+    return pa.array([dialog["id"] for dialog in chunk.dialogs.values()], TEXT)
 
 
-def _fields(records: list[dict[str, Any]], kinds: Mapping[str, pa.DataType]) -> Columns:
-    return dict(zip(kinds, pa.array(records, pa.struct(kinds)).flatten(), strict=True))
+def _positions(chunk: Chunk, pks: Any) -> Any:
+    return np.searchsorted(np.fromiter(chunk.dialogs, np.int64), np.asarray(pks, np.int64))
 
 
-def _loose_fields(records: list[dict[str, Any]], *names: str) -> Columns:
-    return {name: _as_text([record.get(name) for record in records]) for name in names}
+def _places(chunk: Chunk, pks: Sequence[int], turns: Sequence[int | None]) -> Columns:
+    return {"dialog": _ids(chunk).take(_positions(chunk, pks)), "turn": pa.array(turns, COUNT)}
 
 
-def _as_text(values: Iterable[Any]) -> pa.Array:
-    """For values of no one type: text as it is, and anything else as JSON."""
-    texts = [v if v is None or type(v) is str else orjson.dumps(v).decode() for v in values]
-    return pa.array(texts, TEXT)
+def _of_entries(chunk: Chunk, entries: list[Entry]) -> tuple[Columns, list[dict[str, Any]]]:
+    pks, turns, records = ([entry[n] for entry in entries] for n in range(3))
+    return _places(chunk, pks, turns), records
+
+
+def _of_reviews(reviews: list[tuple[str, str, bool, bool]]) -> Columns:
+    records = [
+        dict(zip(_REVIEW, (*r[:2], *map(bool, r[2:])), strict=True), counted=standing(*r)[1])
+        for r in reviews
+    ]
+    return fields(records, {"counted": FLAG} | _REVIEW)
+
+
+def _said(dialogs: dict[int, Any], places: list[tuple[int, int | None]]) -> Columns:
+    """A turn's words, or a dialog's with a line a turn: as logged, and as people heard them."""
+    texts, transcripts = [], []
+    for pk, number in places:
+        turns = dialogs[pk]["turns"]
+        if number is not None:
+            texts.append(turns[number]["text"])
+            transcripts.append(turns[number].get("transcript"))
+            continue
+        texts.append("\n".join([f"{t['speaker']}: {t['text']}" for t in turns]))
+        heard = None
+        if "transcript" in set().union(*turns):
+            heard = "\n".join([f"{t['speaker']}: {t.get('transcript', t['text'])}" for t in turns])
+        transcripts.append(heard)
+    return {"text": pa.array(texts, TEXT), "transcript": pa.array(transcripts, TEXT)}

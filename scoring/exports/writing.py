@@ -23,39 +23,45 @@ def export_corpus(
     path: Path,
     *,
     real_ids: bool = False,
+    table: str | None = None,
+    seed: int = 0,
     progress: Progress | None = None,
 ) -> dict[str, Any]:
     """Returns how many of each thing were written, and the `files`.
 
     A path that ends in `.zip` gets an archive. Otherwise a format of several files fills a folder,
-    unless the path ends in its suffix: then it gets the main file, and the others go beside it.
+    but one that ends in `.csv` or `.parquet` gets a single `table`, by default the ratings.
     """
     from scoring.exports.contents import Contents  # Loads NumPy.
 
+    is_one_table = format.tables and path.suffix.lower() == format.suffix and not path.is_dir()
+    if table and not format.tables:
+        raise InputError(f"A {format.name} export has no tables to choose from.")
+    options: dict[str, Any] = {"seed": seed} if format.name == "datasets" else {}
+    if format.tables:
+        options["names"] = [table or "ratings"] if table or is_one_table else format.tables
+    write = import_string(f"scoring.exports.{format.module}.write")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         near = path if path.is_dir() else path.parent  # A rename cannot cross file systems.
         with TemporaryDirectory(prefix=".export-", dir=near) as draft:
-            contents = Contents(corpus, real_ids=real_ids, progress=progress)
             with _collecting_paused():
-                import_string(format.writer)(contents, Path(draft))
-            files = _deliver(sorted(Path(draft).iterdir()), format, path)
+                contents = Contents(corpus, real_ids=real_ids, progress=progress)
+                write(contents, Path(draft), **options)
+            is_folder = format.is_folder and not is_one_table
+            files = _deliver(sorted(Path(draft).iterdir()), path, is_folder=is_folder)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
     return contents.counts | {"files": [str(file) for file in files]}
 
 
-def _deliver(files: list[Path], format: Format, path: Path) -> list[Path]:
+def _deliver(files: list[Path], path: Path, *, is_folder: bool) -> list[Path]:
     if path.suffix.lower() == ".zip":
         return [_zipped(files).replace(path)]
-    if path.is_dir() or (format.main_file and path.suffix.lower() != format.suffix):
+    if path.is_dir() or is_folder:
         path.mkdir(exist_ok=True)
         return [file.replace(path / file.name) for file in files]
-    main = format.main_file or files[0].name
-    return [
-        file.replace(path if file.name == main else path.with_name(f"{path.stem}-{file.name}"))
-        for file in files
-    ]
+    return [files[0].replace(path)]
 
 
 def _zipped(files: list[Path]) -> Path:

@@ -1,4 +1,5 @@
 import copy
+import csv
 import time
 from itertools import count
 from zipfile import ZipFile
@@ -56,14 +57,37 @@ answers = st.lists(
     ),
     max_size=3,
 )
+scalars = st.booleans() | st.integers(-(2**63), 2**63 - 1) | st.floats(-1e9, 1e9) | texts
+labels = st.dictionaries(st.sampled_from(["a", "b"]), scalars, min_size=1)
 turns = st.fixed_dictionaries(
     {"speaker": st.sampled_from(["user", "system"]), "text": texts},
-    optional={"transcript": texts, "start": st.floats(0, 1e6), "answers": answers},
+    optional={
+        "transcript": texts,
+        "start": st.floats(0, 1e6),
+        "barge_in": st.booleans(),
+        "feedback": st.booleans(),
+        "acts": st.lists(texts, max_size=2),
+        "nbest": st.lists(st.fixed_dictionaries({"text": texts, "score": st.floats(-9, 0)})),
+        "labels": labels,
+        "answers": answers,
+    },
 )
 dialogs = st.fixed_dictionaries(
     {"turns": st.lists(turns, min_size=1, max_size=3)},
-    optional={"answers": answers, "meta": st.dictionaries(texts, texts, max_size=2)},
+    optional={
+        "answers": answers,
+        "labels": labels,
+        "caller": st.sampled_from(["c41", "Zoë"]),
+        "started_at": st.sampled_from(["2026-03-01T09:30:00Z", "1999-12-31T23:59:59.250000Z"]),
+        "meta": st.dictionaries(texts, scalars | st.lists(scalars), min_size=1, max_size=2),
+    },
 )
+
+
+def logged(record):
+    added = ("format_version", "questionnaires", "answers", "consensus")
+    kept = {name: value for name, value in record.items() if name not in added}
+    return kept | {"turns": list(map(logged, record.get("turns", ())))}
 
 
 @settings(max_examples=20, suppress_health_check=list(HealthCheck))
@@ -73,7 +97,7 @@ def test_any_corpus_survives_a_round_trip(db, lines_of, tables_of, given):
     said = [turn["text"] for dialog in given for turn in dialog["turns"]]
     corpus = import_dialogs(another_project(), "calls", copy.deepcopy(given)).corpus
     exported = lines_of(corpus, real_ids=True)
-    assert [turn["text"] for dialog in exported for turn in dialog["turns"]] == said
+    assert list(map(logged, exported)) == list(map(logged, given))
     assert [row["text"] for row in tables_of(corpus)["turns"]] == list(map(as_inert, said))
     again = import_dialogs(another_project(), "calls", copy.deepcopy(exported)).corpus
     reexported = lines_of(again, real_ids=True)
@@ -156,18 +180,29 @@ def test_people_get_pseudonyms_by_default(corpus, lines_of, tables_of):
 @pytest.mark.parametrize("format", FORMATS.values(), ids=FORMATS)
 def test_the_same_state_gives_the_same_bytes(corpus, tmp_path, monkeypatch, format):
     export_corpus(corpus, format, tmp_path / "a.zip")
-    monkeypatch.setattr(contents, "CHUNK_DIALOGS", 1)
+    if format.name not in ("parquet", "datasets"):  # Their row groups are the chunks.
+        monkeypatch.setattr(contents, "CHUNK_DIALOGS", 1)
     export_corpus(corpus, format, tmp_path / "b.zip")
     assert (tmp_path / "a.zip").read_bytes() == (tmp_path / "b.zip").read_bytes()
     with ZipFile(tmp_path / "a.zip") as archive:
         assert all(member.date_time < time.gmtime(10**9) for member in archive.infolist())
 
 
-def test_a_csv_path_gets_the_dialogs_and_the_rest_go_beside_it(corpus, tmp_path):
+def test_a_csv_path_gets_each_answer_beside_its_dialog(corpus, tmp_path):
     result = export_corpus(corpus, FORMATS["csv"], tmp_path / "out.csv")
-    assert (result["dialogs"], result["answers"], len(result["files"])) == (2, 4, 6)
-    assert "n_turns" in (tmp_path / "out.csv").read_text()
-    assert "counted" in (tmp_path / "out-answers.csv").read_text()
+    assert (result["dialogs"], result["answers"], len(result["files"])) == (2, 4, 1)
+    with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.DictReader(file))
+    assert [(r["dialog"], r["turn"], r["q3"], r["counted"]) for r in rows] == [
+        ("007", "", "4", "true"),
+        ("007", "", "5", "true"),
+        ("007", "", "1", "false"),
+        ("007", "2", "", "true"),
+        ("b", "", "", ""),
+    ]
+    assert rows[0]["text"] == 'system: Where to?\nuser: =1+1\nsystem: Say "stop",\nplease.'
+    assert "user: مطار 🚌" in rows[0]["transcript"]
+    assert (rows[3]["text"], rows[3]["label:satisfaction"]) == ('Say "stop",\nplease.', "-2")
 
 
 def test_a_failed_export_leaves_the_earlier_file(corpus, tmp_path):
