@@ -16,6 +16,7 @@ from django.template.loader import render_to_string
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import get_language, gettext
 
+from annotation.audio import playable
 from annotation.formats.dialog import TurnData
 from annotation.masking import masked
 from annotation.questionnaires import Question, Questionnaire
@@ -67,20 +68,22 @@ def worker_view(
     draft = blake2b(identity.encode(), digest_size=8).hexdigest()
     words, logged = _words(language), item.dialog.turns
     shown = masked(logged, number=words["number"], email=words["email"]) if mask else logged
-    players = (
-        {
-            number: f'<audio controls preload="none" aria-label="{words["recording"]}" '
-            f'src="{escape(audio_url(number))}"></audio>'
-            for number in audible(item, mask=mask)
-        }
-        if audio_url
-        else {}
-    )
+    players = _players(item, audio_url, words, mask=mask) if audio_url else {}
+    if item.turn in players and item.turn is not None and _is_transcription(questionnaire):
+        shown = list(shown)
+        shown[item.turn] = {"speaker": shown[item.turn]["speaker"], "text": "…"}
     turns = _turns(questionnaire, shown, item.turn, words, players)
     box = "" if comment is None else _comment_box(comment, language)
     return mark_safe(
         f"{frame[0]}{draft}{frame[1]}{turns}{frame[2]}{questions}{frame[3]}{box}{frame[4]}"
     )
+
+
+def transcript_of(item: "Item") -> SafeString:
+    """Its turns alone, masked as for a worker: the items of a list, for a member's page."""
+    assert item.dialog
+    turns, words = masked(item.dialog.turns), _words(get_language())
+    return mark_safe(_turns(item.study.questionnaire, turns, item.turn, words, {}))
 
 
 def shown_turns(unit: str, turns: Sequence[TurnData], turn: int | None) -> range:
@@ -90,22 +93,31 @@ def shown_turns(unit: str, turns: Sequence[TurnData], turn: int | None) -> range
     return range(parts[0].start, parts[-1].stop)
 
 
-def audible(item: "Item", *, mask: bool) -> dict[int | None, str]:
-    """The recordings that go with an item, by turn; the whole dialog's is under None.
+def audible(item: "Item", *, mask: bool) -> list[int | None]:
+    """The turns of an item whose recordings a worker may hear; None is the whole call.
 
     Speech cannot be masked, so a recording of something that is masked in the text is left out.
     """
     assert item.dialog
     turns, unit = item.dialog.turns, item.study.questionnaire.unit
     shown = masked(turns) if mask else turns
-    recordings: dict[int | None, str] = {
-        n: turns[n]["audio"]
-        for n in shown_turns(unit, turns, item.turn)
-        if turns[n].get("audio") and shown[n] is turns[n]
-    }
-    if unit != "snippet" and shown == turns and item.dialog.audio:
-        recordings[None] = item.dialog.audio
-    return recordings
+    allowed: list[int | None] = [None] if unit != "snippet" and shown == turns else []
+    allowed += [n for n in shown_turns(unit, turns, item.turn) if shown[n] is turns[n]]
+    stored = playable([item.dialog])
+    return [turn for turn in allowed if (item.dialog.pk, turn) in stored]
+
+
+def _players(
+    item: "Item", audio_url: Callable[[int | None], str], words: dict[str, str], *, mask: bool
+) -> dict[int | None, str]:
+    tag = f'<audio controls preload="none" aria-label="{words["recording"]}"'
+    return {n: f'{tag} src="{escape(audio_url(n))}"></audio>' for n in audible(item, mask=mask)}
+
+
+def _is_transcription(questionnaire: Questionnaire) -> bool:
+    """Then the logged words would be copied, not heard."""
+    asks_for_words = any(q.kind == "text" and q.required for q in questionnaire.questions)
+    return asks_for_words and not questionnaire.show_recognition
 
 
 def _comment_box(comment: str, language: str) -> str:

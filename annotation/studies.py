@@ -155,11 +155,11 @@ def _places(
         progress(start, len(pks), "Reading dialogs")
         chunk = Dialog.objects.filter(pk__in=pks[start : start + DIALOGS_PER_READ])
         for pk, dialog in chunk.documents():
-            for turn in _turns_asked_about(questionnaire, dialog["turns"]):
+            for turn in turns_asked_about(questionnaire, dialog["turns"]):
                 yield f"{dialog['id']}#{turn}", pk, turn
 
 
-def _turns_asked_about(questionnaire: Questionnaire, turns: list[TurnData]) -> list[int]:
+def turns_asked_about(questionnaire: Questionnaire, turns: list[TurnData]) -> list[int]:
     if questionnaire.unit == "snippet":
         return judged_turns(turns)
     return [n for n, turn in enumerate(turns) if questionnaire.speaker in (None, turn["speaker"])]

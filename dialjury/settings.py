@@ -46,6 +46,7 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "dialjury.limits.RateLimits",
     "django.contrib.sessions.middleware.SessionMiddleware",
+    "dialjury.languages.worker_language",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
@@ -73,6 +74,12 @@ TEMPLATES = [
 ]
 USE_TZ = True
 TIME_ZONE = "UTC"
+
+# Workers are offered only the languages that our own words have been translated into.
+LANGUAGE_CODE = "en"
+LOCALE_PATHS = [HOME / "locale"]
+_translated = (path.parts[-3] for path in LOCALE_PATHS[0].glob("*/LC_MESSAGES/django.mo"))
+LANGUAGES = [(code, code) for code in ("en", *(t.lower().replace("_", "-") for t in _translated))]
 
 # Database
 

@@ -1,5 +1,6 @@
 """Store what a worker says, and turn a finished assignment into answers."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
@@ -10,7 +11,9 @@ from annotation.models import Answer, Worker
 from dialjury.errors import InputError
 from hits import sql
 from hits.allocation import free_place, take_place
-from hits.models import Assignment, Batch
+from hits.models import Assignment, Batch, Check
+from hits.quality.checks import record
+from hits.quality.standings import standing_of
 
 Status = Assignment.Status
 
@@ -29,12 +32,14 @@ def save_reply(
     *,
     saves: int = 0,
     seconds: float | None = None,
+    comment: str = "",
+    signs: Sequence[str] = (),
 ) -> bool:
     """Store checked `values` for the item at `position`; the last item's finishes the assignment.
 
     `saves` is how often that item had been saved when its page was drawn. A page that is out of
     date, as in a double submit, changes nothing and gives False. `seconds` is the time spent on
-    the item; by default, all since the last save.
+    the item; by default, all since the last save. `signs` are those of `hits.quality.signs`.
     """
     if assignment.worker.channel == Worker.SIMULATED and not assignment.batch.study.is_simulated:
         raise InputError("A simulated worker cannot answer in a real study.")
@@ -45,7 +50,9 @@ def save_reply(
         replies = assignment.replies
         if assignment.status not in Assignment.UNFINISHED or position > len(replies):
             return False
-        earlier = replies[position] if position < len(replies) else {"saves": 0, "seconds": 0}
+        earlier: dict[str, Any] = {"saves": 0, "seconds": 0}
+        if position < len(replies):
+            earlier = replies[position]
         if earlier["saves"] != saves:
             return False
         now = timezone.now()
@@ -54,9 +61,14 @@ def save_reply(
                 0, (now - assignment.accepted_at).total_seconds() - assignment.work_seconds
             )
         seconds = round(earlier["seconds"] + seconds, 1)
+        notes = {"comment": comment, "signs": sorted({*signs, *earlier.get("signs", ())})}
         replies[position : position + 1] = [
             {"values": values, "seconds": seconds, "saves": saves + 1}
+            | {name: note for name, note in notes.items() if note}
         ]
+        if comment or "comment" in earlier:
+            assignment.comment = "\n".join(r["comment"] for r in replies if "comment" in r)
+            sql.save(assignment, "comment")
         if not assignment.is_answered:
             sql.save(assignment, "replies")
         elif assignment.remote_id:
@@ -75,9 +87,11 @@ def submit(assignment: Assignment, *, at: datetime) -> None:
     """
     if assignment.is_answered:
         assignment.has_place = assignment.has_place or take_place(assignment.hit_id)
+        is_left_out = standing_of(assignment.batch.study_id, assignment.worker_id).is_left_out
+        _record_checks(assignment, is_excluded=is_left_out)
         try:
             with transaction.atomic():
-                for answer in _answers(assignment, at):
+                for answer in _answers(assignment, at, is_excluded=is_left_out):
                     sql.insert(answer)
             assignment.has_answers = True
         except IntegrityError:
@@ -91,7 +105,15 @@ def submit(assignment: Assignment, *, at: datetime) -> None:
     sql.save(assignment, "status", "submitted_at", "has_place", "has_answers", "replies")
 
 
-def _answers(assignment: Assignment, at: datetime) -> list[Answer]:
+def _record_checks(assignment: Assignment, *, is_excluded: bool) -> None:
+    for shown_id, reply in zip(assignment.item_ids, assignment.replies, strict=True):
+        if shown_id < 0:
+            check, values = sql.by_id(Check, -shown_id), reply["values"]
+            marks = {"seconds": reply["seconds"], "is_excluded": is_excluded}
+            record(assignment.batch.study, check, assignment.worker_id, values, **marks)
+
+
+def _answers(assignment: Assignment, at: datetime, *, is_excluded: bool) -> list[Answer]:
     return [
         Answer(
             study_id=assignment.batch.study_id,
@@ -100,7 +122,9 @@ def _answers(assignment: Assignment, at: datetime) -> list[Answer]:
             values=reply["values"],
             seconds=reply["seconds"],
             is_surplus=not assignment.has_place,
+            is_excluded=is_excluded,
             created_at=at,
         )
         for item_id, reply in zip(assignment.item_ids, assignment.replies, strict=True)
+        if item_id > 0
     ]

@@ -13,7 +13,7 @@ from dialjury.policy import policy
 from hits.channels.mturk import LOOPBACK
 from hits.marketplaces import mturk
 from hits.models import Assignment, Batch
-from hits.tokens import sign
+from hits.tokens import seal, sign
 
 
 def worker_page(
@@ -60,7 +60,7 @@ def assignment_path(batch: Batch, assignment: Assignment, position: int | None =
     """The page of one item; by default the first one that is still to be answered."""
     if position is None:
         position = min(len(assignment.replies), len(assignment.item_ids) - 1)
-    return f"/work/{batch.key}/rate/{sign('assignment', assignment.pk)}/{position + 1}/"
+    return f"/work/{batch.key}/rate/{seal(assignment.pk, position)}/"
 
 
 def hand_back_path(batch: Batch, assignment: Assignment) -> str:

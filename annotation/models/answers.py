@@ -65,6 +65,8 @@ class Answer(models.Model):
     purpose = models.CharField(max_length=10, choices=Purpose, default=Purpose.WORK)
     is_excluded = models.BooleanField(default=False)
     is_surplus = models.BooleanField(default=False)
+    # Asked for only because the consensus was unsure: it counts for that, but not for agreement.
+    is_extra = models.BooleanField(default=False)
     meta = models.JSONField(default=dict)  # What an imported answer carried besides its values.
     seconds = models.FloatField(null=True)
     created_at = models.DateTimeField(default=timezone.now)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from decimal import Decimal
-from itertools import count
+from itertools import count, islice
 from random import Random
 from typing import Any
 
@@ -16,12 +16,14 @@ from dialjury.accounts.models import Project
 from dialjury.accounts.projects import create_project, first_owner
 from hits.batches import create_batch
 from hits.demo.calls import Truth
-from hits.demo.crowd import make_crowd
+from hits.demo.crowd import SimulatedWorker, make_crowd
 from hits.demo.generator import generate
 from hits.demo.shifts import work_on
 from hits.marketplaces import uses_sandbox
-from hits.models import Batch
+from hits.models import Batch, Check
 from hits.publishing import start_publishing
+from hits.quality.authoring import add_attention_checks, add_check, spare_places
+from hits.quality.doubts import assess
 from hits.review import approve, reject
 from scoring.training import start_training
 
@@ -31,6 +33,8 @@ N_WORKERS = 12
 N_AWAITING_REVIEW = 8
 N_PLACES_LEFT = 6
 N_REJECTED = 3
+N_GOLD = 6
+N_ATTENTION = 2
 # Long terms, so that the batches stay open and their work keeps waiting for review.
 _TERMS: dict[str, Any] = {"days": 365, "approve_after_days": 30}
 
@@ -92,11 +96,14 @@ def _collect(
         items_per_hit=items_per_hit,
         reward=reward,
         created_by=owner,
+        quality={"review_all": True},
         **_TERMS,
     )
     crowd, rng = make_crowd(N_WORKERS), Random(study.name)
+    _add_checks(study, truths, rng)
     n_reviewed = batch.n_places + N_REJECTED - N_AWAITING_REVIEW - N_PLACES_LEFT
     work_on(batch, crowd, truths, n_assignments=n_reviewed, rng=rng)
+    assess(batch)
     careless = [member.name for member in crowd if member.guess_rate]
     hasty = batch.assignments.filter(worker__key__in=careless).order_by("pk")
     reject(
@@ -107,3 +114,17 @@ def _collect(
     )
     approve(batch, batch.assignments.all(), reviewer=owner)
     work_on(batch, crowd, truths, n_assignments=N_AWAITING_REVIEW, rng=rng)
+    assess(batch)
+
+
+def _add_checks(study: Study, truths: Mapping[str, Truth], rng: Random) -> None:
+    """Gold from outside the study, answered by a simulated rater without noise."""
+    exact = SimulatedWorker("exact", noise=0)
+    for dialog, turn in list(islice(spare_places(study, rng), N_GOLD)):
+        truth = truths[dialog.key]
+        if turn is None:
+            expected = {q: v for q, v in exact.rate_dialog(truth, rng).items() if q != "q1"}
+        else:
+            expected = {"miscommunication": int(turn in truth.problem_turns)}
+        add_check(study, (dialog, turn), kind=Check.Kind.GOLD, expected=expected)
+    add_attention_checks(study, N_ATTENTION, rng=rng)

@@ -9,7 +9,7 @@ from hits.allocation import lease_next
 from hits.answering import save_reply
 from hits.demo.calls import Truth
 from hits.demo.crowd import SimulatedWorker
-from hits.models import Batch
+from hits.models import Batch, Check
 
 
 def work_on(
@@ -26,6 +26,8 @@ def work_on(
         raise InputError(f"“{study}” is a real study, so the simulated crowd cannot answer it.")
     rows = study.items.values_list("pk", "dialog__key", "turn")
     items = {pk: (dialog, turn) for pk, dialog, turn in rows}
+    checks = {-check.pk: check for check in study.checks.select_related("dialog")}
+    items |= {pk: (check.dialog.key, check.turn) for pk, check in checks.items()}
     workers = {
         member: Worker.objects.get_or_create(
             project=study.project, channel=Worker.SIMULATED, key=member.name
@@ -46,6 +48,8 @@ def work_on(
             else:
                 values = {"miscommunication": member.judge_turn(truths[dialog], turn, rng)}
                 seconds = 9
+            if item < 0 and checks[item].kind == Check.Kind.ATTENTION and not member.guess_rate:
+                values |= checks[item].expected
             pace = rng.lognormvariate(0, 0.35) * (0.2 if member.guess_rate else 1)
             save_reply(assignment, position, values, seconds=seconds * pace)
         n_assignments -= 1

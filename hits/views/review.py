@@ -5,6 +5,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.paginator import Paginator
+from django.db.models import F
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
@@ -15,16 +16,21 @@ from dialjury.accounts.access import ProjectRequest, project_view
 from dialjury.accounts.models import Role
 from dialjury.errors import InputError
 from dialjury.jobs.queue import enqueue
+from hits.channels.prolific import CATEGORIES
 from hits.models import Assignment, Batch
 from hits.progress import tallies_of
-from hits.review import CHUNK, approve, reject
+from hits.quality.checks import wording
+from hits.quality.doubts import assess
+from hits.quality.options import options_of
+from hits.review import CHUNK, approve, ask_to_return, reject
 from hits.sync import start_sync
 from hits.views.batches import batch_of
 
 Status = Assignment.Status
 PER_PAGE = 50
 TABS = [Status.SUBMITTED, Status.SAVED, Status.APPROVED, Status.REJECTED, Status.ACCEPTED]
-ORDER = ("submitted_at", "pk")
+BY_TIME = (F("submitted_at").asc(), F("pk").asc())
+BY_DOUBT = (F("doubt").desc(nulls_last=True), F("pk").asc())
 ITEMS_IN_A_ROW = 3
 
 
@@ -34,11 +40,13 @@ def review(request: ProjectRequest, pk: int) -> HttpResponse:
     if request.method == "POST":
         return _decide(request, batch)
     status = next((tab for tab in TABS if tab == request.GET.get("status")), Status.SUBMITTED)
+    assess(batch, n_chunks=1)  # What has come in since the last scheduled round.
+    order = BY_DOUBT if status == Status.SUBMITTED else BY_TIME
     listed = batch.assignments.filter(status=status)
     # Paged by id alone, which the index holds, so that a late page reads no earlier rows.
-    ids = listed.order_by(*ORDER).values_list("pk", flat=True)
+    ids = listed.order_by(*order).values_list("pk", flat=True)
     page = Paginator(ids, PER_PAGE).get_page(request.GET.get("page"))
-    shown = Assignment.objects.filter(pk__in=list(page)).select_related("worker").order_by(*ORDER)
+    shown = Assignment.objects.filter(pk__in=list(page)).select_related("worker").order_by(*order)
     counts = tallies_of([batch])[0].by_status
     questionnaire = batch.study.questionnaire
     context = {
@@ -46,6 +54,8 @@ def review(request: ProjectRequest, pk: int) -> HttpResponse:
         "status": status,
         "tabs": [(t, counts[t]) for t in TABS if not (batch.is_link and t == Status.SAVED)],
         "page": page,
+        "review_all": options_of(batch).review_all,
+        "categories": CATEGORIES,
         "rows": [(assignment, _summary(questionnaire, assignment)) for assignment in shown],
         "questions": questionnaire.questions,
         "drawn_at": int(time.time() * 1000),
@@ -59,11 +69,22 @@ def assignment_detail(request: ProjectRequest, batch_pk: int, pk: int) -> HttpRe
     assignment = get_object_or_404(assignments, pk=pk)
     questions = assignment.batch.study.questionnaire.questions
     items = Item.objects.in_bulk(assignment.item_ids)
-    answered = [
-        (items[item_id], reply["seconds"], [(q, _words(q, reply["values"])) for q in questions])
-        for item_id, reply in zip(assignment.item_ids, assignment.replies, strict=False)
-    ]
-    context = {"batch": assignment.batch, "assignment": assignment, "answered": answered}
+    hidden = assignment.batch.study.checks.filter(pk__in=[-pk for pk in assignment.item_ids])
+    checks = {-check.pk: check for check in hidden.select_related("dialog")}
+    answered = []
+    for shown_id, reply in zip(assignment.item_ids, assignment.replies, strict=False):
+        check = checks.get(shown_id)
+        expected = check.expected if check else {}
+        rows = [
+            (q, _words(q, reply["values"]), wording(q, expected.get(q.name))) for q in questions
+        ]
+        answered.append((check or items[shown_id], reply, rows))
+    context = {
+        "batch": assignment.batch,
+        "assignment": assignment,
+        "answered": answered,
+        "categories": CATEGORIES,
+    }
     return render(request, "hits/assignment.html", context)
 
 
@@ -86,11 +107,15 @@ def _decide(request: ProjectRequest, batch: Batch) -> HttpResponse:
             },
         )
         return redirect("job", request.project.slug, job.pk)
+    reason, category = request.POST.get("reason", ""), request.POST.get("category", "")
     if action == "approve":
         n_decided, verb = approve(batch, chosen, reviewer=request.user), "Approved"
     elif action == "reject":
-        reason = request.POST.get("reason", "")
-        n_decided, verb = reject(batch, chosen, reason=reason, reviewer=request.user), "Rejected"
+        n_decided = reject(batch, chosen, reason=reason, category=category, reviewer=request.user)
+        verb = "Rejected"
+    elif action == "return":
+        n_decided = ask_to_return(batch, chosen, reason=reason, reviewer=request.user)
+        verb = "Asked for the return of"
     else:
         raise InputError("Choose whether to approve or reject.")
     if n_decided:

@@ -13,6 +13,7 @@ from hits.allocation import lease_next
 from hits.answering import save_reply
 from hits.batches import close_batch, create_batch, extend_batch
 from hits.models import Assignment
+from hits.pages import assignment_path
 from hits.review import reject
 from hits.sync import sync_all
 from tests.hits.crowds import GOOD, Page, make_study, start
@@ -82,7 +83,8 @@ def test_back_shows_what_was_saved_and_an_older_page_cannot_erase_it(study):
     assert Page(first.url).answer(q1=2).url == second.url
     stale = first.answer(q1=1)
     assert "since that page was opened" in stale.text and stale.checked["q1"] == 2
-    assert Page(first.url[:-2] + "3/").url == second.url
+    lease = Assignment.objects.get()
+    assert Page(assignment_path(lease.batch, lease, 2)).url == second.url
     assert not Answer.objects.exists()
     second.answer_all()
     assert sorted(answer.values["q1"] for answer in Answer.objects.all()) == [2, 4, 4]
@@ -91,11 +93,10 @@ def test_back_shows_what_was_saved_and_an_older_page_cannot_erase_it(study):
 def test_a_changed_address_opens_nothing(study):
     batch, other = link(study), link(study)
     url = start(batch).url
-    number = Assignment.objects.get().pk
     for changed in (
-        url.replace(f"/{number}.", f"/{number + 1}."),
+        f"{url[:-2]}{int(url[-2] == '0')}/",
         url.replace(batch.key, other.key),
-        url[:-2] + "2/",
+        assignment_path(batch, Assignment.objects.get(), 1),
         f"/work/{batch.key}/hit/{batch.hits.first().pk}/",
     ):
         assert Page(changed).reply.status_code == 404
@@ -174,7 +175,8 @@ def test_a_cycle_makes_the_same_queries_early_and_late(project):
             Client().post(page.url, GOOD)
         counts.append(len(queries))
         page = page.answer()
-    assert len(set(counts[1:])) == 1 and counts[1] < 20
+    # One cycle in ten also looks for a check to slip in.
+    assert max(counts[1:]) - min(counts[1:]) <= 1 and max(counts[1:]) < 25
 
 
 def test_a_concurrent_crowd_that_quits_and_submits_twice_fills_every_item(
