@@ -292,6 +292,7 @@ class Migration(migrations.Migration):
                 ),
                 ("is_excluded", models.BooleanField(default=False)),
                 ("is_surplus", models.BooleanField(default=False)),
+                ("is_extra", models.BooleanField(default=False)),
                 ("meta", models.JSONField(default=dict)),
                 ("seconds", models.FloatField(null=True)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),

@@ -19,6 +19,36 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Adjudication",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("values", models.JSONField()),
+                ("note", models.TextField(blank=True)),
+                ("decided_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "decided_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "item",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="adjudications",
+                        to="annotation.item",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Assignment",
             fields=[
                 (
@@ -277,6 +307,55 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="ConsentForm",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("version", models.PositiveIntegerField()),
+                ("text", models.TextField()),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="consent_forms",
+                        to="annotation.study",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Consent",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("given_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "worker",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="consents",
+                        to="annotation.worker",
+                    ),
+                ),
+                (
+                    "form",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="consents",
+                        to="hits.consentform",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Hit",
             fields=[
                 (
@@ -333,6 +412,66 @@ class Migration(migrations.Migration):
                         to="hits.batch",
                     ),
                 ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Check",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("example", "Worked example"),
+                            ("practice", "Practice"),
+                            ("test", "Qualification test"),
+                            ("gold", "Gold"),
+                            ("attention", "Attention check"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("turn", models.PositiveIntegerField(null=True)),
+                ("expected", models.JSONField()),
+                (
+                    "tolerance",
+                    models.FloatField(
+                        default=0, help_text="Steps of an ordinal scale, or a distance."
+                    ),
+                ),
+                ("explanation", models.TextField(blank=True)),
+                ("is_retired", models.BooleanField(default=False)),
+                (
+                    "dialog",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="annotation.dialog",
+                    ),
+                ),
+                (
+                    "item",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="annotation.item",
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="checks",
+                        to="annotation.study",
+                    ),
+                ),
+                ("hits", models.ManyToManyField(related_name="+", to="hits.hit")),
             ],
         ),
         migrations.AddField(
@@ -492,11 +631,92 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.CreateModel(
+            name="Sighting",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("values", models.JSONField(null=True)),
+                ("is_right", models.BooleanField(null=True)),
+                (
+                    "shown",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="sightings",
+                        to="hits.check",
+                    ),
+                ),
+                (
+                    "worker",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="sightings",
+                        to="annotation.worker",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Standing",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("is_instructed", models.BooleanField(default=False)),
+                (
+                    "is_left_out",
+                    models.BooleanField(default=False, help_text="Their answers do not count."),
+                ),
+                (
+                    "is_barred",
+                    models.BooleanField(default=False, help_text="They get no new work."),
+                ),
+                (
+                    "note",
+                    models.TextField(
+                        blank=True, help_text="Who changed it, when and why: a line each."
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="standings",
+                        to="annotation.study",
+                    ),
+                ),
+                (
+                    "worker",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="standings",
+                        to="annotation.worker",
+                    ),
+                ),
+            ],
+        ),
         migrations.AddConstraint(
             model_name="batch",
             constraint=models.CheckConstraint(
                 condition=models.Q(("reward__gte", 0)), name="batch_reward_gte_0"
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="consentform",
+            constraint=models.UniqueConstraint(fields=("study", "version"), name="consent_version"),
+        ),
+        migrations.AddConstraint(
+            model_name="consent",
+            constraint=models.UniqueConstraint(fields=("form", "worker"), name="consent_once"),
         ),
         migrations.AddIndex(
             model_name="hit",
@@ -618,5 +838,13 @@ class Migration(migrations.Migration):
             constraint=models.CheckConstraint(
                 condition=models.Q(("amount__gte", 0), ("fee__gte", 0)), name="ledger_amounts_gte_0"
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="sighting",
+            constraint=models.UniqueConstraint(fields=("shown", "worker"), name="check_seen_once"),
+        ),
+        migrations.AddConstraint(
+            model_name="standing",
+            constraint=models.UniqueConstraint(fields=("study", "worker"), name="standing_once"),
         ),
     ]
