@@ -34,7 +34,9 @@ def starts_with_speaker(text: str, mapping: Mapping) -> bool:
     return bool(match and mapping.side_of(match["name"]) in ("user", "system"))
 
 
-def sides_in(lines: Iterable[str], mapping: Mapping, place: str, **preview: Any) -> dict[str, str]:
+def sides_in(
+    lines: Iterable[str], mapping: Mapping, place: str, /, **preview: Any
+) -> dict[str, str]:
     """The side of each name before a colon. A rare one, such as “Note”, is part of the text."""
     counts = Counter(match["name"] for line in lines if (match := _PREFIX.match(line)))
     sides = {name: mapping.side_of(name) for name in counts}

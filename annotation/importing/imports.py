@@ -16,7 +16,7 @@ from annotation.importing.lifecycle import importing, writing
 from annotation.importing.ratings import RatingCollector
 from annotation.importing.recordings import Named, store_recordings
 from annotation.importing.restoring import Restorer
-from annotation.importing.rows import Spool, to_json
+from annotation.importing.rows import Spool, seldom_collecting, to_json
 from annotation.models import Import
 from dialjury.accounts.models import Project
 from dialjury.errors import InputError
@@ -101,7 +101,7 @@ def _store(
     recordings: Sequence[Named] = (),
 ) -> None:
     """`recordings` may fill up while `placed` is read."""
-    with TemporaryFile() as additions, TemporaryFile() as ratings:
+    with seldom_collecting(), TemporaryFile() as additions, TemporaryFile() as ratings:
         dialogs = DialogWriter(record, Spool(additions))
         collector = RatingCollector(record.corpus, Spool(ratings))
         for place, dialog in placed:

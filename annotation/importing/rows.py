@@ -1,7 +1,9 @@
 """Writing many rows at a time, and holding them on disk until they can be written."""
 
+import gc
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from contextlib import contextmanager
+from itertools import chain, islice
 from typing import IO, Any, TypeVar
 
 import orjson
@@ -10,6 +12,8 @@ from django.db import connection, models
 from dialjury.errors import InputError
 
 T = TypeVar("T")
+
+_N_IN_GROUP = 200
 
 
 def chunks(values: Iterable[T], size: int) -> Iterator[list[T]]:
@@ -41,16 +45,39 @@ def insert_rows(
     others = [field for name, field in fields.items() if name not in names]
     template = model(**same)
     tail = tuple(f.get_db_prep_save(f.pre_save(template, True), connection) for f in others)
-    if connection.vendor == "sqlite":  # Its driver binds a bool several times slower than an int.
-        tail = tuple(int(value) if isinstance(value, bool) else value for value in tail)
     quote = connection.ops.quote_name
     columns = [quote(str(field.column)) for field in (*(fields[n] for n in names), *others)]
-    sql = (
-        f"INSERT INTO {quote(model._meta.db_table)} ({', '.join(columns)}) "
-        f"VALUES ({', '.join(['%s'] * len(columns))})"
-    )
+    insert = f"INSERT INTO {quote(model._meta.db_table)} ({', '.join(columns)})"
+    n_grouped = len(rows) - len(rows) % _N_IN_GROUP if connection.vendor == "sqlite" else 0
     with connection.cursor() as cursor:
-        cursor.executemany(sql, [row + tail for row in rows])
+        if n_grouped:
+            # SQLite pays per statement and per bound value, so a group shares both.
+            group = ", ".join([_marks(len(names))] * _N_IN_GROUP)
+            shared = ", %s" * len(tail)
+            cursor.executemany(
+                f"{insert} SELECT *{shared} FROM (VALUES {group})",
+                [
+                    (*tail, *chain.from_iterable(rows[start : start + _N_IN_GROUP]))
+                    for start in range(0, n_grouped, _N_IN_GROUP)
+                ],
+            )
+        rest = [row + tail for row in rows[n_grouped:]]
+        cursor.executemany(f"{insert} VALUES {_marks(len(columns))}", rest)
+
+
+def _marks(n_values: int) -> str:
+    return f"({', '.join(['%s'] * n_values)})"
+
+
+@contextmanager
+def seldom_collecting() -> Iterator[None]:
+    """An import makes millions of small containers and no cycles, which need no frequent checks."""
+    before = gc.get_threshold()
+    gc.set_threshold(200_000, *before[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
 
 
 class Spool:

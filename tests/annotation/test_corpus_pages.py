@@ -78,3 +78,45 @@ def test_a_browser_uploads_a_folder_with_its_paths(site, page, tmp_path):
     page.get_by_text("Added 2 dialogs").wait_for()
     assert page.inner_text("h1") == "logs"
     assert page.text_content("details li") == f"logs/{deep.name}/notes.txt"
+
+
+FOREIGN = "fall,wer,was\n1,Kunde,<b>Hallo</b>\n1,Anna,Guten Tag\n"
+
+
+def test_an_unknown_table_is_previewed_mapped_and_imported(project, client_of, run_jobs):
+    client = client_of(Role.REQUESTER)
+    files = [SimpleUploadedFile("de.csv", FOREIGN.encode())]
+    client.post(reverse("upload", args=[project.slug]), {"files": files})
+    url = run_jobs()[0].result["url"]
+    page = client.get(url)
+    assert "&lt;b&gt;Hallo" in page.text
+    assert not Corpus.objects.exists()
+    assert client_of(Role.RESEARCHER).get(url).status_code == 403
+    assert "Only one column" in client.post(url, {"column-1": "text", "column-2": "text"}).text
+    customer, agent = (field.name for field in page.context["form"].columns[1]["speakers"])
+    roles = {"column-0": "dialog", "column-1": "speaker", "column-2": "text"}
+    client.post(url, roles | {customer: "user", agent: "system"})
+    assert run_jobs()[0].result["turns"] == 2
+    assert Corpus.objects.get().dialogs.get().turns[1] == {"speaker": "system", "text": "Guten Tag"}
+
+
+def test_the_command_takes_the_same_mapping(project, tmp_path):
+    (path := tmp_path / "de.csv").write_text(FOREIGN)
+    columns = ["--column=fall=dialog", "--column=wer=speaker", "--column=was=text"]
+    with pytest.raises(CommandError, match='--speaker "Kunde=user"'):
+        call_command("import_corpus", path, "--corpus=de", *columns)
+    speakers = ["--speaker=Kunde=user", "--speaker=Anna=system"]
+    call_command("import_corpus", path, "--corpus=de", *columns, *speakers)
+    assert Corpus.objects.get().dialogs.get().n_turns == 2
+
+
+def test_an_export_adds_nothing_to_its_own_corpus(project, tmp_path):
+    answers = [{"worker": "ann", "values": {"quality": 3}}]
+    logged = line("15551234-1", caller="+15551234", meta={"from": 15551234}, answers=answers)
+    (tmp_path / "in.jsonl").write_text(logged)
+    call_command("import_corpus", tmp_path / "in.jsonl", "--corpus=c")
+    call_command("export", "--corpus=c", "--format=jsonl", f"--output={tmp_path}/out.jsonl")
+    assert "15551234" not in (tmp_path / "out.jsonl").read_text()
+    call_command("import_corpus", tmp_path / "out.jsonl", "--corpus=c")
+    again = Corpus.objects.get().imports.latest("pk")
+    assert (again.n_dialogs, again.n_answers, again.n_skipped) == (0, 0, 1)

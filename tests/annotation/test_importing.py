@@ -221,3 +221,9 @@ def test_the_public_corpora_import_with_their_published_counts(project, shared):
     assert import_files(project, "mwoz", [shared / "data/uss/MWOZ.txt"]).n_dialogs == 1000
     assert Study.objects.get(name="mwoz/dialogs").answers.counted().count() == 3488
     assert Study.objects.get(name="mwoz/turns").items.count() == 11553
+
+
+def test_rows_keep_their_order_and_values_across_insert_groups(project):
+    import_dialogs(project, "c", [rated(n, n % 5 + 1) for n in range(450)])
+    answers = Answer.objects.counted().order_by("pk").values_list("item__dialog__key", "values")
+    assert list(answers) == [(str(n), {"quality": n % 5 + 1}) for n in range(450)]
