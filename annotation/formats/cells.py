@@ -9,7 +9,7 @@ from typing import Any
 from annotation.formats.columns import Columns
 from annotation.formats.dates import AmbiguousDate, moment_in, proven_order
 from annotation.formats.mapping import date_question
-from annotation.formats.numbers import MISSING
+from annotation.formats.numbers import MISSING, number_in
 from annotation.formats.tables import column_key
 from dialjury.errors import InputError
 
@@ -38,9 +38,14 @@ def label_name(columns: Columns, position: int) -> str | None:
 def typed(columns: Columns, position: int) -> list[Any]:
     """Numbers if the whole column has them, or else text. None stands for a blank."""
     cells = columns.cells_at(position)
-    if not any(cell.lower() not in MISSING and _has_words(cell) for cell in set(cells)):
+    if all(cell.lower() in MISSING or readings(cell) for cell in set(cells)):
         return [_whole(number) for number in columns.table.numbers(columns.name(position))]
     return [None if cell.lower() in MISSING else cell for cell in cells]
+
+
+def readings(cell: str) -> list[float]:
+    """The numbers that a cell may mean, with either decimal mark."""
+    return [number for mark in ".," if (number := number_in(cell, mark)) is not None]
 
 
 def numbers(columns: Columns, role: str) -> list[float | None]:
@@ -100,10 +105,6 @@ def digest_of(*parts: Iterable[object]) -> str:
 
 def _are_clock_times(cells: list[str]) -> bool:
     return all(":" in cell[:3] for cell in cells if cell)
-
-
-def _has_words(cell: str) -> bool:
-    return bool(cell.strip("0123456789.,+-− "))
 
 
 def _whole(number: float | None) -> float | int | None:

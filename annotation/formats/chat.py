@@ -61,7 +61,11 @@ def _entries(message: Json) -> Iterator[Json]:
 
 
 def _event(kind: str, content: Any) -> Json:
-    text = content if isinstance(content, str) else orjson.dumps(content).decode()
+    text = (
+        content
+        if isinstance(content, str)
+        else orjson.dumps(content, option=orjson.OPT_SORT_KEYS).decode()
+    )
     return {"speaker": "event", "kind": kind, "text": text}
 
 

@@ -33,7 +33,7 @@ def _turn(turn: Json, sides: dict[str, str]) -> Json:
     sender = turn["sender"]
     return present(
         speaker=speaker_named(turn.get("sender_class") or "") or sides.get(sender, sender),
-        text=turn["text"],
+        text=turn["text"] or "",
         feedback=turn.get("evaluation_score"),
     )
 

@@ -24,12 +24,12 @@ def _turn(turn: Json) -> Json:
             ".".join(filter(None, [one.get("domain"), one.get("slot")])),
             one.get("value"),
         )
-        for kind in (turn.get("dialogue_acts") or {}).values()
+        for _, kind in sorted((turn.get("dialogue_acts") or {}).items())
         for one in kind
     ]
     return present(
         speaker=speaker_named(turn["speaker"]) or turn["speaker"],
-        text=turn["utterance"],
+        text=turn["utterance"] or "",
         annotated_acts=acts or None,
         meta=filled({key: value for key, value in turn.items() if key not in _READ}),
     )

@@ -54,7 +54,7 @@ def _dialog(record: Json) -> Json:
 def _turn(turn: Json) -> Json:
     return present(
         speaker=speaker_named(turn["speaker"]) or turn["speaker"],
-        text=turn["utterance"],
+        text=turn["utterance"] or "",
         meta=filled({"time": turn.get("time"), "annotation_id": turn.get("annotation-id")}),
         answers=[_answer(vote) for vote in turn.get("annotations") or ()] or None,
     )

@@ -31,4 +31,4 @@ def _read(file: File, source: Source) -> Iterator[Found]:
         yield file.place(line), record
 
 
-READER = Reader("jsonl", "DialJury JSON Lines", _recognises, _read)
+READER = Reader("jsonl", "DialJury JSON Lines", _recognises, _read, is_json=True)

@@ -27,3 +27,4 @@ class Reader:
     title: str
     recognises: Callable[[File, str], bool]
     read: Callable[[File, Source], Iterator[Found]]
+    is_json: bool = False

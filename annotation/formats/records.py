@@ -1,5 +1,6 @@
 """The values in a JSON file: one a line, one list of them, or several one after another."""
 
+import hashlib
 import json
 import re
 from collections.abc import Iterator
@@ -31,6 +32,17 @@ def json_records(file: File) -> Iterator[tuple[int, Any]]:
             yield from _records_in(line.rstrip(), file, number)
         else:
             yield number, record
+
+
+def digest_of_records(file: File) -> str:
+    """Names the content, whatever its layout, escapes and order of keys."""
+    digest = hashlib.sha256()
+    for _, record in json_records(File(file.name, file.size, file.opener)):
+        try:
+            digest.update(orjson.dumps(record, option=orjson.OPT_SORT_KEYS))
+        except orjson.JSONEncodeError:  # Storing it will give the cause.
+            digest.update(b"?")
+    return digest.hexdigest()[:12]
 
 
 def json_document(file: File) -> Any:

@@ -21,9 +21,10 @@ from annotation.formats import (
 from annotation.formats.dates import AmbiguousDate, has_an_order, iso_time, moment_in, proven_order
 from annotation.formats.dialog import DialogData, validate_dialog
 from annotation.formats.files import File
-from annotation.formats.mapping import date_question
+from annotation.formats.mapping import Mapping, date_question, unknown_speakers
 from annotation.formats.reader import NoDialogs, Reader
 from annotation.formats.recordings import audio_type, recordings_of
+from annotation.formats.records import digest_of_records
 from annotation.formats.sources import Source
 from dialjury.errors import InputError
 
@@ -36,6 +37,7 @@ READERS = {
         *(transcripts.READER, dialog_tables.READER, jsonl.READER),
     )
 }
+_SIDES = ("user", "system")
 
 
 class Reading:
@@ -93,19 +95,22 @@ class Reading:
 
     def _read(self, file: File, reader: Reader) -> Iterator[tuple[str, DialogData]]:
         self.source.taken.add(file)
-        order = self.source.mapping.date_order
+        order, digest = self.source.mapping.date_order, ""
         for position, (place, raw) in enumerate(reader.read(file, self.source), 1):
             if position == 1 and reader.name not in self.formats:
                 self.formats.append(reader.name)
             if isinstance(raw, dict) and has_an_order(raw.get("started_at")):
                 order = order or self._date_order(file, reader)
                 _settle_date(raw, order, place)
+            if self.source.mapping.speakers or reader in (chat.MESSAGES, chat.SHAREGPT):
+                _settle_speakers(raw, self.source.mapping, place)
             try:
                 dialog = validate_dialog(raw)
             except InputError as error:
                 raise InputError(f"{place}: {error}") from None
             if "id" not in dialog:
-                dialog["id"] = f"{file.digest}-{position}"
+                digest = digest or (digest_of_records(file) if reader.is_json else file.digest)
+                dialog["id"] = f"{digest}-{position}"
             self.prepare(dialog)
             for name, recording in recordings_of(dialog, file, self.source):
                 self.recordings.append((dialog["id"], name, recording))
@@ -137,3 +142,13 @@ def _settle_date(raw: dict[str, Any], order: str, place: str) -> None:
         except AmbiguousDate:
             if not order:
                 raise date_question(place, raw["started_at"]) from None
+
+
+def _settle_speakers(raw: Any, mapping: Mapping, place: str) -> None:
+    with suppress(TypeError, KeyError, AttributeError):  # Validation names what is wrong with it.
+        names = dict.fromkeys(turn["speaker"] for turn in raw["turns"])
+        sides = {name: name if name in _SIDES else mapping.side_of(name) for name in names}
+        if unknown := [name for name, side in sides.items() if side not in _SIDES]:
+            raise unknown_speakers(place, unknown)
+        for turn in raw["turns"]:
+            turn["speaker"] = sides[turn["speaker"]]

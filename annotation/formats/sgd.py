@@ -22,7 +22,7 @@ def _turn(turn: Json) -> Json:
     ]
     return present(
         speaker=speaker_named(turn["speaker"]) or turn["speaker"],
-        text=turn["utterance"],
+        text=turn["utterance"] or "",
         annotated_acts=acts or None,
         meta=filled({"frames": frames}),
     )

@@ -82,4 +82,4 @@ def record_reader(
                 dialog = convert(record)
             yield place, dialog
 
-    return Reader(name, title, lambda file, head: recognises(head), read)
+    return Reader(name, title, lambda file, head: recognises(head), read, is_json=True)

@@ -12,6 +12,7 @@ Its schema leaves labels to generic `attribute` elements. We go by their `catego
 import io
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError
 
@@ -75,10 +76,7 @@ def _dialog(element: Element) -> Json:
         for part in exchange
         if part.tag in ("system", "user")
     ]
-    # Turns give the time since the start, or else the time of day.
-    origin = _seconds(clock) or 0.0
-    first = next((t for part, _ in parts if (t := _seconds(part.get("start-time"))) is not None), 0)
-    origin = origin if first >= origin - 1 else 0.0
+    origin = _origin(clock, [part.get("start-time") for part, _ in parts])
     turns = []
     for part, exchange in parts:
         turn = _system_turn(part) if part.tag == "system" else _user_turn(part)
@@ -92,6 +90,15 @@ def _dialog(element: Element) -> Json:
     started_at = f"{day[:10]}T{clock or '00:00:00'}" if day else None
     dialog = present(id=element.get("id"), started_at=started_at, turns=turns)
     return _add_attributes(dialog, element)
+
+
+def _origin(clock: str | None, starts: list[str | None]) -> float:
+    """Turns give the time of day, written as the dialog's is, or else the time since its start."""
+    first = next(filter(None, starts), None)
+    if not clock or not first or _CLOCK.sub("", clock) != _CLOCK.sub("", first):
+        return 0.0
+    began = _seconds(clock) or 0.0
+    return began if (_seconds(first) or 0.0) >= began - 1 else 0.0
 
 
 def _seconds(clock: str | None) -> float | None:
@@ -154,18 +161,26 @@ def _add_attributes(record: Json, element: Element) -> Json:
             given = answers.setdefault((study, attribute.get("annotator")), [{}])
             if name in given[-1]:  # This rater, or another unknown one, answers again.
                 given.append({})
-            given[-1][name] = value
+            given[-1][name] = _unpacked(value)
         elif category == "label":
             labels = record.setdefault("labels", {})
             name = name.lower() if name.lower() in _TARGETS else name
             if labels.setdefault(name, value) != value:  # Annotators differ, and none is lost.
                 labels[f"{name} ({attribute.get('annotator') or len(labels)})"] = value
         elif category not in ("consensus", "prediction"):
-            record.setdefault("meta", {})[name] = value
+            record.setdefault("meta", {})[name] = _unpacked(value)
     for (study, worker), given in answers.items():
         named = present(study=study or None, worker=worker or None)
         record.setdefault("answers", []).extend(named | {"values": values} for values in given)
     return record
+
+
+def _unpacked(value: Any) -> Any:
+    """The schema has no type for lists and objects, so our exports write them as JSON."""
+    if isinstance(value, str) and value.startswith(("[", "{")):
+        with suppress(orjson.JSONDecodeError):
+            return orjson.loads(value)
+    return value
 
 
 def _value(attribute: Element) -> Any:

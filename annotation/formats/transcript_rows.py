@@ -1,6 +1,7 @@
 """A table with a whole transcript per row. A dialog has several rows where each is a rater's."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,7 +14,6 @@ from annotation.formats.shapes import Json, filled, present
 from annotation.formats.transcripts import dialog_in, sides_in
 from dialjury.errors import InputError
 
-_POINT = re.compile(r"(10|\d)([.,]\d+)?")
 _NAME_ENDING = re.compile(r"( ?\(\d+\))?(\.\w+)?$")  # Browsers number a second download.
 
 
@@ -75,8 +75,12 @@ def _at(fields: dict[str, list[Any]], row: int) -> Json | None:
 
 
 def _is_a_scale(column: list[str]) -> bool:
-    points = [cell for cell in set(column) if cell.lower() not in MISSING]
-    return bool(points) and all(map(_POINT.fullmatch, points))
+    """A stray word among the points does not stop it from being one."""
+    counts = Counter(cell for cell in column if cell.lower() not in MISSING)
+    points = (cell for cell in counts if any(0 <= n <= 10 for n in cells.readings(cell)))
+    numbers = (cell for cell in counts if cells.readings(cell))
+    n_points = sum(counts[cell] for cell in points)
+    return n_points == sum(counts[cell] for cell in numbers) > 0.8 * counts.total()
 
 
 def _groups(columns: Columns, scales: list[int]) -> tuple[dict[str, list[int]], bool]:

@@ -15,9 +15,9 @@ from annotation.formats.sources import Source
 
 _STAMP = r"[\[(]?\d[\d:./T ,-]{2,24}(?:[AP]M|Z)?[\])]?"
 _PREFIX = re.compile(
-    rf"[ \t]*(?:(?P<before>{_STAMP})[ \t]+(?:- )?)?(?:\*\*)?"
+    rf"[^\S\n]*(?:(?P<before>{_STAMP})[^\S\n]+(?:- )?)?(?:\*\*)?"
     rf"(?P<name>[^\W\d][\w'.-]{{0,29}}(?: [\w'.-]{{1,20}}){{0,2}})"
-    rf"(?:[ \t]*(?=[\[(])(?P<after>{_STAMP}))?(?:\*\*)?[ \t]*[:：](?!//)(?:\*\*)?(?P<text>.*)"
+    rf"(?:[^\S\n]*(?=[\[(])(?P<after>{_STAMP}))?(?:\*\*)?[^\S\n]*[:：](?!//)(?:\*\*)?(?P<text>.*)"
 )
 _USUAL = rf"(?:{'|'.join(SPEAKER_NAMES)}) *[:：]"
 _FIRST_USUAL = re.compile(rf"(?:(?P<in_cell>[,;|\"]|\S\t)|^|\r) *{_USUAL}", re.I | re.M)

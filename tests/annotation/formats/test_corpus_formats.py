@@ -76,6 +76,13 @@ def test_prompts_and_tool_calls_are_kept_but_are_no_turns(record):
     ]
 
 
+def test_made_ids_do_not_depend_on_how_the_json_is_laid_out():
+    records = [{"messages": CHAT}, {"messages": CHAT}]
+    lines = "\n".join(json.dumps(record, sort_keys=True) for record in records)
+    assert read(lines, "a.jsonl") == read(records)
+    assert len({dialog["id"] for dialog in read(records)}) == 2
+
+
 def test_our_own_format_is_not_mistaken_for_what_its_meta_holds():
     meta = {"messages": CHAT, "dialogue_id": 1, "utterance": "", "dialogue-id": 2}
     dialog = {"id": "1", "meta": meta, "turns": [{"speaker": "user", "text": "hi"}]}

@@ -136,6 +136,13 @@ def test_a_log_without_ids_is_cut_per_caller_at_the_gap():
     assert len(read(log, gap_minutes=29)) == 4
 
 
+def test_a_chats_unknown_role_is_mapped_too():
+    chat = json.dumps({"messages": [{"role": "Kunde", "content": "a"}]})
+    with pytest.raises(MappingNeeded, match="“kunde”"):
+        read(chat, "a.jsonl")
+    assert said(read(chat, "a.jsonl", speakers={"Kunde": "user"})) == [["u:a"]]
+
+
 def test_an_exchange_per_row_gives_two_turns():
     log = "session,user,bot\n1,,Welcome\n1,hi,hello\n"
     assert said(read(log)) == [["s:Welcome", "u:hi", "s:hello"]]
@@ -161,6 +168,7 @@ def test_equal_transcripts_with_their_own_ids_or_labels_are_both_kept():
     [
         "User: a\nBot: b\n\nUser: c\n",
         "Calls of March\n\nUSER: a\r\nAssistant : b\r\n\r\n\r\nU: c",
+        "User\u00a0: a\nBot:\u00a0b\n\nUser: c\n",
         "User: a\n\nBot: b\n\n\nUser: c\n",
         "Dialog 1\nUser: a\n\nBot: b\n\nDialog 2\nUser: c\n",
         "[09:00:01] User: a\n[09:00:05] Bot: b\n---\nUser (09:10): c\n---\n",
