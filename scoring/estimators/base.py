@@ -24,7 +24,8 @@ class Estimator(BaseEstimator):
     - `completion`: for a dialog target, the same source's task completion, or NaN;
     - `turn_ratings`: for a dialog target, a dict per example from turn number to the same
       source's rating of that turn, empty where no turn is rated;
-    - `unrated`: more examples from the training side, which have no y but may have feedback;
+    - `unrated`: more examples from the training side, which have no y. If it has a method
+      `learns_from(dialog)`, they include the unrated dialogs that this says yes to;
     - `progress`: call it with the fraction done; it raises when the run is cancelled.
 
     A classifier's y holds class positions, and it adds `predict_proba`, a column per class.

@@ -37,7 +37,9 @@ def intervals_of(
         for _ in range(max(min(N_RESAMPLES, MAX_RESAMPLED_ROWS // len(y)), MIN_RESAMPLES))
     ]
     defined = {name: [d[name] for d in draws if np.isfinite(d[name])] for name in draws[0]}
-    return {name: np.percentile(v, [2.5, 97.5]).tolist() for name, v in defined.items() if v}
+    return {
+        name: np.percentile(v, [2.5, 97.5]).round(4).tolist() for name, v in defined.items() if v
+    }
 
 
 def _measurer(y: Floats, predicted: Columns) -> Callable[[Floats], Metrics]:

@@ -23,9 +23,9 @@ def dataset_for(
     """Every example of the dialogs that teach something, and where each one is."""
     target = run.learns
     dialog_ids = {dialog_id for dialog_id, _ in ratings.by_place}
-    if has_fit_parameter(estimator, "unrated") and "feedback" in estimator.sees():
-        with_feedback = run.corpus.dialogs.visible().filter(turns__icontains='"feedback"')
-        dialog_ids.update(with_feedback.values_list("pk", flat=True))
+    if hasattr(estimator, "learns_from"):
+        everything = documents(list(run.corpus.dialogs.visible().values_list("pk", flat=True)))
+        dialog_ids.update(pk for pk, dialog in everything if estimator.learns_from(dialog))
     dialogs = list(documents(sorted(dialog_ids)))
     examples = examples_in(dialogs, target, estimator)
     by_place = _aligned(ratings.by_place, run, dict(dialogs))

@@ -10,6 +10,7 @@ from dialjury.errors import InputError
 from scoring.estimators.targets import Target
 
 LABELS = "labels"
+N_DIALOGS_PROBED = 900
 
 
 @dataclass(frozen=True)
@@ -43,12 +44,21 @@ def sources_of(corpus: Corpus, target: Target) -> list[Source]:
 
 
 def _has_labels(corpus: Corpus, target: Target) -> bool:
-    names = corpus.imports.filter(is_complete=True).values_list("label_names", flat=True)
-    if not target.label_in({"labels": dict.fromkeys(chain.from_iterable(names), True)}):
+    imports = corpus.imports.filter(is_complete=True).values_list("label_names", flat=True)
+    name = target.label_in({"labels": {name: name for name in chain.from_iterable(imports)}})
+    if name is None:
         return False
     # Imports list the labels of dialogs and of turns together.
-    labelled = corpus.dialogs.visible().filter(labels__has_key=target.name)
-    return target.unit == "turn" or labelled.exists()
+    dialogs = corpus.dialogs.visible()
+    on_dialogs = dialogs.filter(labels__has_key=name).exists()
+    if target.unit == "dialog":
+        return on_dialogs
+    if not on_dialogs:
+        return True
+    # Turns may have it as well. Reading them all would be slow, so look at a spread of dialogs.
+    pks = list(dialogs.order_by("pk").values_list("pk", flat=True))
+    spread = dialogs.filter(pk__in=pks[:: len(pks) // N_DIALOGS_PROBED + 1])
+    return spread.filter(turns__icontains=f'"{name}"').exists()
 
 
 def source_named(corpus: Corpus, target: Target, name: str | None) -> Source:

@@ -1,6 +1,7 @@
 """Training a model, and reading how good it is. Every member may do both."""
 
 from dataclasses import dataclass
+from importlib.util import find_spec
 from typing import Any
 
 from django import forms
@@ -18,7 +19,7 @@ from dialjury.accounts.models import Role
 from dialjury.errors import InputError
 from dialjury.jobs.models import Job
 from scoring import run_reports
-from scoring.estimators.registry import AUTO, Setting, entries_for, entry_named
+from scoring.estimators.registry import AUTO, EXTRAS, Entry, Setting, entries_for, entry_named
 from scoring.estimators.targets import TARGETS, Target, target_named
 from scoring.models import Run
 from scoring.training import start_training, use_run
@@ -39,14 +40,25 @@ class TrainForm(forms.Form):
     def __init__(self, *args: Any, target: Target, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         entries = entries_for(target.name)
-        choices = {AUTO: "Automatic (recommended)"} | {entry.name: entry.title for entry in entries}
+        named = {entry.name: _title_of(entry) for entry in entries if entry.name != AUTO}
+        choices = {AUTO: "Automatic (recommended)"} | named
+        self.entries = entries
         self.fields["model"] = forms.ChoiceField(choices=choices)
         for entry in entries:
             for setting in entry.settings:
-                self.fields[f"{entry.name}.{setting.name}"] = _field_for(setting, entry.title)
+                self.fields[f"{entry.name}.{setting.name}"] = _field_for(setting)
 
-    def setting_fields(self) -> list[forms.BoundField]:
-        return [field for field in self if "." in field.name]
+    def setting_groups(self) -> list[tuple[str, str, list[forms.BoundField]]]:
+        """For each model that has settings: the choices that mean it, its title and its fields."""
+        return [
+            (
+                f"{entry.name} {AUTO}" if entry is self.entries[0] else entry.name,
+                entry.title,
+                [self[f"{entry.name}.{setting.name}"] for setting in entry.settings],
+            )
+            for entry in self.entries
+            if entry.settings
+        ]
 
     def options(self) -> dict[str, Any]:
         data = self.cleaned_data
@@ -58,8 +70,14 @@ class TrainForm(forms.Form):
         }
 
 
-def _field_for(setting: Setting, model_title: str) -> forms.Field:
-    options: dict[str, Any] = {"label": setting.title, "help_text": model_title, "required": False}
+def _title_of(entry: Entry) -> str:
+    if entry.extra and not find_spec(EXTRAS[entry.extra]):
+        return f"{entry.title} (needs dialjury[{entry.extra}])"
+    return entry.title
+
+
+def _field_for(setting: Setting) -> forms.Field:
+    options: dict[str, Any] = {"label": setting.title, "required": False}
     if setting.kind is bool:
         return forms.ChoiceField(choices={"": "Default", "yes": "Yes", "no": "No"}, **options)
     return forms.CharField(**options)

@@ -20,6 +20,7 @@ def test_a_researcher_trains_and_reads_the_model(labelled, client_of, run_jobs):
     assert "No models yet" in client.get(url("runs")).text
     form = client.get(url("train", labelled.pk)).text
     assert "Train satisfaction" in form and "Train miscommunication" not in form
+    assert "Train turn satisfaction" not in form  # Only dialogs have that label.
     data = {"target": "satisfaction", "source": "labels", "model": "paradise"}
     for _ in range(2):  # A double click.
         client.post(url("train", labelled.pk), data)
@@ -47,8 +48,8 @@ def test_a_study_is_offered_once_it_has_answers(unlabelled, client_of, run_jobs)
 
 
 def test_an_earlier_model_is_put_back_in_use(labelled, client_of, run_jobs):
-    old = train_now(labelled, "satisfaction")
-    train_now(labelled, "satisfaction", seed=1)
+    old = train_now(labelled, "satisfaction", model="paradise")
+    train_now(labelled, "satisfaction", model="paradise", seed=1)
     assert client_of(None).post(url("use_run", old.pk)).status_code == 404
     client_of(Role.RESEARCHER).post(url("use_run", old.pk))
     run_jobs()

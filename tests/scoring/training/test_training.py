@@ -22,6 +22,10 @@ from scoring.training.starting import keep_models_fresh
 from tests.scoring.training.calls import answer, make_calls, rate_dialog, rate_snippet
 
 
+def train_quickly(corpus, **options):
+    return train_now(corpus, "satisfaction", model="paradise", **options)
+
+
 def command(*arguments):
     output = io.StringIO()
     call_command(*map(str, arguments), stdout=output)
@@ -44,7 +48,7 @@ def catch_up(run_jobs):
 
 def test_train_prints_its_figures_and_predict_every_dialog(labelled):
     result = json.loads(command("train", "--corpus=calls", "--target=satisfaction", "--json"))
-    assert (result["model"], result["examples"], result["folds_by"]) == ("paradise", 60, "caller")
+    assert (result["model"], result["examples"], result["folds_by"]) == ("auto", 60, "caller")
     assert result["metrics"]["r2"] > 0.7 > 0 >= result["baseline"]["r2"]
     rows = predicted(result["id"], "calls")
     assert list(rows[0])[:3] == ["dialog", "turn", "prediction"]
@@ -56,7 +60,7 @@ def test_train_prints_its_figures_and_predict_every_dialog(labelled):
 
 
 def test_a_yes_or_no_model_scores_another_corpus_without_storing_anything(labelled, project):
-    run = train_now(labelled, "task_success", settings={"penalty": "2"})
+    run = train_now(labelled, "task_success", model="logistic", settings={"penalty": "2"})
     assert run.settings == {"penalty": 2.0}
     calls = make_calls(20, seed=1, prefix="=other", labelled=False)
     import_dialogs(project, "other", calls)
@@ -114,12 +118,12 @@ def test_turn_labels_teach_too_also_on_the_second_part_of_a_merged_turn(project)
 
 def test_several_sources_are_never_mixed(labelled):
     study = create_study(labelled, "satisfaction", sample=30)
-    assert train_now(labelled, "satisfaction").study is None
+    assert train_quickly(labelled).study is None
     answer(study, study.items.all(), rate_dialog)
     with pytest.raises(InputError, match=r"several sources.*--source"):
-        train_now(labelled, "satisfaction")
-    assert train_now(labelled, "satisfaction", source=study.name).n_examples == 30
-    assert train_now(labelled, "satisfaction", source="labels").n_examples == 60
+        train_quickly(labelled)
+    assert train_quickly(labelled, source=study.name).n_examples == 30
+    assert train_quickly(labelled, source="labels").n_examples == 60
 
 
 @pytest.mark.parametrize(
@@ -159,7 +163,7 @@ def test_a_stream_of_answers_causes_one_retraining(unlabelled, run_jobs, catch_u
     study = create_study(unlabelled, "satisfaction")
     items = list(study.items.all())
     answer(study, items[:30], rate_dialog)
-    first = train_now(unlabelled, "satisfaction")
+    first = train_quickly(unlabelled)
     assert catch_up() == []
     for item in items[30:35]:
         answer(study, [item], rate_dialog)
@@ -179,7 +183,7 @@ def test_retraining_keeps_the_first_and_the_latest_versions(unlabelled, catch_up
     study = create_study(unlabelled, "satisfaction")
     items = list(study.items.all())
     answer(study, items[:30], rate_dialog)
-    train_now(unlabelled, "satisfaction")
+    train_quickly(unlabelled)
     files = []
     for item in items[30:33]:
         answer(study, [item], rate_dialog)
@@ -192,13 +196,13 @@ def test_retraining_keeps_the_first_and_the_latest_versions(unlabelled, catch_up
 def test_a_model_can_be_kept_from_retraining(unlabelled, catch_up):
     study = create_study(unlabelled, "satisfaction")
     answer(study, study.items.all()[:30], rate_dialog)
-    train_now(unlabelled, "satisfaction", retrains=False)
+    train_quickly(unlabelled, retrains=False)
     answer(study, study.items.all(), rate_dialog, worker="w2")
     assert catch_up() == []
 
 
 def test_dialogs_that_come_later_are_scored(labelled, project, catch_up):
-    run = train_now(labelled, "satisfaction")
+    run = train_quickly(labelled)
     import_dialogs(project, "calls", make_calls(5, seed=2, prefix="late", labelled=False))
     assert len(catch_up()) == 1
     assert run.predictions.count() == 85
@@ -206,9 +210,9 @@ def test_dialogs_that_come_later_are_scored(labelled, project, catch_up):
 
 
 def test_a_retired_model_predicts_as_before_and_can_return(labelled, run_jobs):
-    old = train_now(labelled, "satisfaction")
+    old = train_quickly(labelled)
     before = [float(row["prediction"]) for row in predicted(old.pk, "calls")]
-    train_now(labelled, "satisfaction", seed=1)
+    train_quickly(labelled, seed=1)
     assert old.predictions.count() == 60
     assert [float(row["prediction"]) for row in predicted(old.pk, "calls")] == pytest.approx(before)
     use_run(old)
@@ -218,7 +222,7 @@ def test_a_retired_model_predicts_as_before_and_can_return(labelled, run_jobs):
 
 
 def test_cancelling_leaves_the_old_model_and_nothing_else(labelled):
-    old = train_now(labelled, "satisfaction")
+    old = train_quickly(labelled)
 
     def progress(done, total, message):
         if message.startswith("Scoring"):
@@ -235,6 +239,9 @@ class ThreeClasses(Estimator):
 
     def sees(self):
         return ["feedback"]
+
+    def learns_from(self, dialog):
+        return "feedback" in dialog["turns"][0]
 
     def fit(self, X, y, sample_weight, groups, shares, turn_ratings, unrated, progress):
         assert len(X) == len(sample_weight) == len(groups) == len(turn_ratings)
