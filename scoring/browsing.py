@@ -48,6 +48,9 @@ def _summary(run: Run, predictions: list[Prediction]) -> str:
         (only,) = predictions
         is_yes_or_no = len(run.learns.classes) == 2 and only.probability is not None
         return f"{only.probability:.0%}" if is_yes_or_no else run.learns.describe(only.value)
+    if len(run.learns.classes) > 2:
+        n_lowest = sum(prediction.value == 0 for prediction in predictions)
+        return f"{n_lowest} of {len(predictions)} {run.learns.classes[0]}"
     total = sum(prediction.value for prediction in predictions)
     if run.learns.classes:
         return f"{total:.0f} of {len(predictions)}"
@@ -139,4 +142,8 @@ def _prediction_row(run: Run, prediction: Prediction) -> dict[str, Any]:
     if probability is not None:
         about = run.learns.classes[1] if is_yes_or_no else text
         text += f" · P({about}) = {probability:.2f}"
+    if (details := prediction.details or {}).keys() >= {"low", "high"}:
+        text += f" (90% interval {details['low']:.2f} to {details['high']:.2f})"
+    if "stage" in details:
+        text += f" · by {details['stage']}"
     return {"run": run, "text": text, "is_yes": is_yes_or_no and prediction.value == 1}
