@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from scoring.stats.distances import Distance, deviations, to_all, within_items
-from scoring.stats.estimates import Estimate, linearised, unbiased, why_undefined
-from scoring.stats.ratings import Floats, Level, Ratings, sum_by
+from scoring.stats.distances import Distance, between, deviations, to_all, to_mates
+from scoring.stats.estimates import Estimate, of_ratio, why_undefined
+from scoring.stats.ratings import MAX_CATEGORIES, Floats, Level, Ratings, sum_by
 
 DISTANCE_AT: dict[Level, Distance] = {
     "nominal": "plain",
@@ -23,21 +23,26 @@ def krippendorff_alpha(ratings: Ratings, *, level: Level | None = None) -> Estim
         return Estimate(reason=reason)
     level = level or ratings.level
     ratings = ratings.pairable
-    size, mass = ratings.per_item, ratings.per_category.astype(np.float64)
-    n_answers = len(ratings.code)
-    # The ordinal distance is the squared difference of mid-ranks.
-    points = np.cumsum(mass) - mass / 2 if level == "ordinal" else ratings.points
-    within = within_items(ratings, points, DISTANCE_AT[level]) / np.maximum(size - 1, 1)
+    mass, n_answers = ratings.per_category.astype(np.float64), len(ratings.code)
+    points = places_of(ratings, level)
+    near = to_mates(ratings, points, DISTANCE_AT[level])
     apart = to_all(points, mass, DISTANCE_AT[level])
-    observed, expected = within.sum(), mass @ apart
+    observed, expected = near.sum(), mass @ apart
 
     # The derivative of observed / expected in each category's count, times expected.
-    slope = -2 * apart * observed / expected
+    slope = 2 * (expected / n_answers - apart) * observed / expected
     if level == "ordinal":
         slope += _slope_through_ranks(ratings, points, observed / expected)
-    change = within + ratings.sum_per_item(slope[ratings.code]) + size * observed / n_answers
-    influence = (n_answers * change / expected)[size > 0]
-    return linearised(1 - (n_answers - 1) * observed / expected, unbiased(influence), ratings)
+    on_observed, on_expected = near - observed / n_answers, slope[ratings.code]
+    scale = n_answers / expected
+    value = 1 - (n_answers - 1) * observed / expected
+    return of_ratio(value, ratings, on_observed * scale, on_expected * scale)
+
+
+def places_of(ratings: Ratings, level: Level) -> Floats:
+    """The ordinal distance is the squared difference of mid-ranks."""
+    mass = ratings.per_category
+    return np.cumsum(mass) - mass / 2 if level == "ordinal" else ratings.points
 
 
 def _slope_through_ranks(ratings: Ratings, ranks: Floats, ratio: float) -> Floats:
@@ -58,15 +63,57 @@ def fleiss_kappa(ratings: Ratings, *, weights: Distance = "plain") -> Estimate:
     """
     if reason := why_undefined(ratings):
         return Estimate(reason=reason)
-    size = ratings.per_item
-    answered, paired = size > 0, size > 1
-    within = within_items(ratings, ratings.points, weights) / np.maximum(size * (size - 1), 1)
-    vote = 1 / size[ratings.item]
-    shares = sum_by(ratings.code, vote, len(ratings.categories)) / answered.sum()
+    observed, on_observed = _observed(ratings, weights)
+    vote, shares = _shares(ratings)
     apart = to_all(ratings.points, shares, weights)
-    observed, expected = within[paired].mean(), shares @ apart
+    expected = shares @ apart
+    on_expected = -2 * vote * (apart[ratings.code] - expected) * observed / expected
+    return of_ratio(
+        1 - observed / expected, ratings, on_observed / expected, on_expected / expected
+    )
 
-    on_observed = paired * (within - observed) / paired.sum()
-    on_expected = 2 * (ratings.sum_per_item(vote * apart[ratings.code]) - expected) / answered.sum()
-    influence = (on_observed - on_expected * observed / expected) / expected
-    return linearised(1 - observed / expected, unbiased(influence[answered]), ratings.pairable)
+
+def raw_agreement(ratings: Ratings) -> Estimate:
+    """The share of an item's pairs of answers that are equal, averaged over items."""
+    if not len(ratings.pairable.code):
+        return Estimate(reason=why_undefined(ratings))
+    observed, influence = _observed(ratings, "plain")
+    return of_ratio(1 - observed, ratings, influence, np.zeros(len(influence)), is_share=True)
+
+
+def gwet_ac(ratings: Ratings, *, weights: Distance = "plain") -> Estimate:
+    """AC1, or with weights AC2. Unlike kappa it stays high when one label is by far the commonest.
+
+    Gwet (2008), "Computing inter-rater reliability and its variance in the presence of high
+    agreement", Br. J. Math. Stat. Psychol. 61(1), 29-48. Every category counts, used or not.
+    """
+    n_codes, points = len(ratings.categories), ratings.points
+    if reason := why_undefined(ratings):
+        return Estimate(reason=reason)
+    if n_codes > MAX_CATEGORIES:
+        return Estimate(reason=f"Gwet's AC is for scales of at most {MAX_CATEGORIES} categories.")
+    apart = between(points[:, None], points[None, :], weights)
+    per_pair = (1 - apart / apart.max()).sum() / (n_codes * (n_codes - 1))
+    observed, on_observed = _observed(ratings, weights)
+    vote, shares = _shares(ratings)
+    expected = 1 - per_pair * (1 - shares @ shares)
+    ratio = observed / apart.max() / expected
+    on_expected = -2 * per_pair * vote * (shares[ratings.code] - shares @ shares) * ratio
+    return of_ratio(
+        1 - ratio, ratings, on_observed / apart.max() / expected, on_expected / expected
+    )
+
+
+def _observed(ratings: Ratings, weights: Distance) -> tuple[float, Floats]:
+    """The mean over items of the distance between two answers, and each answer's influence."""
+    size = ratings.per_item[ratings.item]
+    weight = (size > 1) / size / np.count_nonzero(ratings.per_item > 1)
+    near = to_mates(ratings, ratings.points, weights)
+    observed = float(weight @ near)
+    return observed, weight * (near - observed)
+
+
+def _shares(ratings: Ratings) -> tuple[Floats, Floats]:
+    """Each answer's weight when all items weigh the same, and so each category's share."""
+    vote = 1 / ratings.per_item[ratings.item] / np.count_nonzero(ratings.per_item)
+    return vote, sum_by(ratings.code, vote, len(ratings.categories))

@@ -1,11 +1,11 @@
 """What an item's answers aggregate to.
 
 Each method returns a row per item that has an on-scale answer, in the order of `Ratings.items`:
-item, label, confidence, n_answers and is_tie.
+item, label, confidence, n_answers and is_tie. `aggregate` also applies the decisions.
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,15 +13,33 @@ from numpy.typing import NDArray
 from scipy.special import erf
 
 from dialjury.errors import InputError
+from scoring.stats import latent, offsets, workers
+from scoring.stats.choices import Choices
 from scoring.stats.dawid_skene import posterior
 from scoring.stats.distances import deviations
-from scoring.stats.ratings import Floats, Ratings, most_frequent
+from scoring.stats.ratings import (
+    MAX_CATEGORIES,
+    UNKNOWN_WORKER,
+    Floats,
+    Ints,
+    Ratings,
+    most_frequent,
+)
 
 # A mean's confidence is its chance of lying this share of the scale's range from the true mean:
 # half a point on a five-point scale.
 MEAN_TOLERANCE = 1 / 8
 # The pooled variance counts as this many answers on each item, whose own few say little.
 POOLED_ANSWERS = 4
+TIE_MARGIN = 0.01  # Labels whose probabilities are closer than this are tied.
+MAX_STEPS = 12  # `auto` treats a longer ordinal scale as numbers.
+
+
+class Fit(NamedTuple):
+    """The consensus on items, and a row per known worker: see `scoring.stats.workers`."""
+
+    items: pd.DataFrame
+    workers: pd.DataFrame
 
 
 def majority(ratings: Ratings) -> pd.DataFrame:
@@ -78,15 +96,70 @@ def dawid_skene(ratings: Ratings) -> pd.DataFrame:
     if not len(ratings.code):
         return majority(ratings)
     belief = posterior(ratings)
-    top = belief.max(axis=1)
-    leads = belief > top[:, None] - 1e-9
-    code = np.where(leads, ratings.per_category, -1).argmax(axis=1)
-    return _table(ratings, ratings.categories[code], top, leads.sum(axis=1) > 1)
+    code, is_tie = _likeliest(ratings, belief)
+    return _table(ratings, ratings.categories[code], belief[np.arange(len(code)), code], is_tie)
 
 
 def auto(ratings: Ratings) -> pd.DataFrame:
-    """The method that fits the scale: its labels are on the scale wherever that has steps."""
-    return {"nominal": majority, "ordinal": median}.get(ratings.level, mean)(ratings)
+    """Weigh each answer by what the other answers, and any gold, show of its worker."""
+    return fit(ratings).items
+
+
+def fit(ratings: Ratings) -> Fit:
+    """`auto`'s consensus and its view of the workers. It sees only the answers and the scale."""
+    n_codes = len(ratings.categories)
+    if not len(ratings.code) or (ratings.level == "nominal" and n_codes > MAX_CATEGORIES):
+        table = majority(ratings)
+        return Fit(table, workers.against_labels(ratings, table["label"].to_numpy()))
+    if ratings.level == "nominal" or (ratings.level == "ordinal" and n_codes <= MAX_STEPS):
+        return _fit_steps(ratings)
+    return _fit_numbers(ratings)
+
+
+def _fit_steps(ratings: Ratings) -> Fit:
+    choices, is_ordered = Choices(ratings), latent.is_ordered(ratings)
+    belief, shares = latent.posterior(ratings, choices), vote_shares(ratings)
+    if (ratings.worker == UNKNOWN_WORKER).all():
+        # Nothing tells one answer from another, so the model adds only the confidence.
+        plain = (median if is_ordered else majority)(ratings)
+        code = pd.Index(ratings.categories).get_indexer(pd.Index(plain["label"]))
+        is_tie = plain["is_tie"].to_numpy()
+    else:
+        # The label is one that somebody gave or, on an ordered scale, lies between two such.
+        allowed = shares > 0
+        if is_ordered:
+            allowed = (allowed.cumsum(axis=1) > 0) & (allowed[:, ::-1].cumsum(axis=1) > 0)[:, ::-1]
+        code, is_tie = _likeliest(ratings, np.where(allowed, belief, -1))
+    confidence = belief[np.arange(len(code)), code].astype(np.float64)
+    if not is_ordered:  # The parts of an ordinal step already allow for items between two labels.
+        support = shares[np.arange(len(code)), code]
+        confidence += latent.real_dissent(choices, belief) * np.minimum(support - confidence, 0)
+    table = _table(ratings, ratings.categories[code], confidence, is_tie)
+    return Fit(table, workers.against_belief(ratings, choices, belief))
+
+
+def _fit_numbers(ratings: Ratings) -> Fit:
+    found, points = offsets.fit(ratings), ratings.points
+    label: NDArray[Any] = found.value.clip(points[0], points[-1])
+    if ratings.level == "ordinal":
+        label = ratings.categories[np.searchsorted((points[1:] + points[:-1]) / 2, label)]
+    confidence = erf(MEAN_TOLERANCE * (np.ptp(points) or np.inf) / np.sqrt(2 * found.variance))
+    table = _table(ratings, label, confidence, np.zeros(len(label), dtype=bool))
+    return Fit(table, workers.table(ratings, found.quality, found.bias, found.noise))
+
+
+def vote_shares(ratings: Ratings) -> Floats:
+    """For each answered item, each category's share of its answers."""
+    item, code, count = ratings.cells
+    shares = np.zeros((len(ratings.items), len(ratings.categories)))
+    shares[item, code] = count / ratings.per_item[item]
+    return shares[ratings.per_item > 0]
+
+
+def _likeliest(ratings: Ratings, belief: NDArray[Any]) -> tuple[Ints, NDArray[np.bool_]]:
+    top = belief.max(axis=1, keepdims=True)
+    code = np.where(belief > top - 1e-5, ratings.per_category, -1).argmax(axis=1)
+    return code, (belief > top - TIE_MARGIN).sum(axis=1) > 1
 
 
 METHODS: dict[str, Callable[[Ratings], pd.DataFrame]] = {
@@ -98,8 +171,27 @@ METHODS: dict[str, Callable[[Ratings], pd.DataFrame]] = {
 }
 
 
+def aggregate(ratings: Ratings, method: str = "auto") -> pd.DataFrame:
+    return with_decisions(METHODS[method](ratings), ratings)
+
+
+def with_decisions(table: pd.DataFrame, ratings: Ratings) -> pd.DataFrame:
+    """Add `is_decided`. A decided item has that label, or no row if the decision is None."""
+    table = table.assign(is_decided=False)
+    if not ratings.decided:
+        return table
+    labels = {item: label for item, label in ratings.decided.items() if label is not None}
+    n_answers = pd.Series(ratings.per_item, ratings.items).reindex(list(labels), fill_value=0)
+    decided = pd.DataFrame({"item": list(labels), "label": list(labels.values())}).assign(
+        confidence=1.0, n_answers=n_answers.to_numpy(), is_tie=False, is_decided=True
+    )
+    others = table[~table["item"].isin(list(ratings.decided))]
+    parts = [part for part in (others, decided) if len(part)] or [others]
+    return pd.concat(parts).sort_values("item", ignore_index=True)
+
+
 def _table(
-    ratings: Ratings, label: NDArray[Any], confidence: Floats, is_tie: NDArray[np.bool_]
+    ratings: Ratings, label: NDArray[Any], confidence: NDArray[Any], is_tie: NDArray[np.bool_]
 ) -> pd.DataFrame:
     answered = ratings.per_item > 0
     size = ratings.per_item[answered]

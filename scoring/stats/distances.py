@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from scoring.stats.ratings import Floats, Ratings, pairs_within, sum_by
+from scoring.stats.ratings import Floats, Ratings, pairs_within
 
 Distance = Literal["plain", "linear", "quadratic", "ratio"]
 
@@ -19,19 +19,22 @@ def between(a: Floats, b: Floats, distance: Distance) -> Floats:
     return ((a - b) / np.where(a == b, 1, a + b)) ** 2
 
 
-def within_items(ratings: Ratings, points: Floats, distance: Distance) -> Floats:
-    """For each item, the sum of distances over the ordered pairs of its answers."""
-    n_items, size = len(ratings.items), ratings.per_item
+def to_mates(ratings: Ratings, points: Floats, distance: Distance) -> Floats:
+    """For each answer, its mean distance to the other answers on its item; 0 if there are none."""
+    size = ratings.per_item[ratings.item]
     if distance == "quadratic":
-        return 2 * size * ratings.sum_per_item(deviations(ratings, points) ** 2)
+        squares = deviations(ratings, points) ** 2
+        total = size * squares + ratings.sum_per_item(squares)[ratings.item]
+        return total / np.maximum(size - 1, 1)
     item, code, count = ratings.cells
     if distance == "plain":
-        return size**2 - sum_by(item, count**2, n_items)
-    total = np.zeros(n_items)
+        return (size - count[ratings.cell]) / np.maximum(size - 1, 1)
+    total = np.zeros(len(item))
     for i, j in pairs_within(item):
         apart = between(points[code[i]], points[code[j]], distance)
-        total += sum_by(item[i], 2 * count[i] * count[j] * apart, n_items)
-    return total
+        total[i] += count[j] * apart
+        total[j] += count[i] * apart
+    return total[ratings.cell] / np.maximum(size - 1, 1)
 
 
 def deviations(ratings: Ratings, points: Floats) -> Floats:

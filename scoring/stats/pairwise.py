@@ -81,12 +81,21 @@ def cohen_kappa(ratings: Ratings, *, weights: Sequence[Distance] = WEIGHTS) -> P
         )
         return PairwiseKappa(dict.fromkeys(weights, Estimate(reason=reason)), pairs)
 
-    *totals, n_pairs = _sum_cells_per_item(known, tables, [*slopes, defined[tables.pair] * 1.0])
-    n_shared, compared = tables.n_items[defined], known.only(n_pairs[known.item] > 0)
+    *totals, n_pairs = _sum_cells_per_answer(known, tables, [*slopes, defined[tables.pair] * 1.0])
+    n_shared, compared = tables.n_items[defined], known.only(n_pairs > 0)
     average = {}
     for name, kappa, total in zip(weights, kappas, totals, strict=True):
         mean = np.average(kappa[defined], weights=n_shared)
-        average[name] = linearised(mean, (total - mean * n_pairs) / n_shared.sum(), compared)
+        on_pairs = ((total - mean * n_pairs) / n_shared.sum())[n_pairs > 0]
+        # A pair's chance term rests on its own few items, which pulls its kappa towards 0.
+        fair = n_shared * kappa[defined] / np.maximum(n_shared - 1 + kappa[defined], 1)
+        average[name] = linearised(
+            mean,
+            compared,
+            compared.sum_per_item(on_pairs) / 2,
+            on_pairs,
+            centre=float(np.average(fair, weights=n_shared)),
+        )
     return PairwiseKappa(average, pairs)
 
 
@@ -148,14 +157,15 @@ def _kappas(tables: _Tables, points: Floats, weights: Distance) -> tuple[Floats,
     return 1 - ratio, np.nan_to_num(slope)
 
 
-def _sum_cells_per_item(ratings: Ratings, tables: _Tables, columns: list[Floats]) -> list[Floats]:
-    """For each column of cell values, each item's sum over the cells that its pairs fall in."""
+def _sum_cells_per_answer(ratings: Ratings, tables: _Tables, columns: list[Floats]) -> list[Floats]:
+    """For each column of cell values, each answer's sum over the cells that its pairs fall in."""
     choice, n_choices = _choices(ratings)
     cells = pd.Index(tables.key)
-    totals = [np.zeros(len(ratings.items)) for _ in columns]
+    totals = [np.zeros(len(choice)) for _ in columns]
     for i, j in pairs_within(ratings.item):
         cell = cells.get_indexer(pd.Index(choice[i] * n_choices + choice[j]))
-        item, cell = ratings.item[i[cell >= 0]], cell[cell >= 0]
+        i, j, cell = i[cell >= 0], j[cell >= 0], cell[cell >= 0]
         for total, column in zip(totals, columns, strict=True):
-            total += sum_by(item, column[cell], len(total))
+            total[i] += column[cell]
+            total[j] += column[cell]
     return totals

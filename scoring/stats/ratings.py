@@ -1,9 +1,9 @@
 """The one integer-coded table of answers that every statistic reads."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,12 +20,22 @@ UNKNOWN_WORKER = -1
 MAX_CATEGORIES = 101  # For the methods that keep a table of categories by categories.
 
 
+class Gold(NamedTuple):
+    """Answers whose right value is known: the worker's index, and two points on the scale."""
+
+    worker: Ints = np.zeros(0, dtype=np.int64)
+    given: Floats = np.zeros(0)
+    right: Floats = np.zeros(0)
+
+
 @dataclass(frozen=True)
 class Ratings:
     """On-scale answers to one question, sorted by item and worker, one per worker and item.
 
     `item`, `worker` and `code` index `items`, `workers` and `categories`. Those are in sorted or
-    declared order, so the order of the input rows leaves no trace.
+    declared order, so the order of the input rows leaves no trace. `gold` tells `auto` about the
+    workers, and `decided` holds, by item, the labels that override any consensus. Where further
+    answers were sought only for unsure items, `planned` has those that items got regardless.
     """
 
     item: Ints
@@ -37,6 +47,9 @@ class Ratings:
     level: Level
     off_scale_per_item: Ints
     n_repeats: int = 0
+    gold: Gold = field(default_factory=Gold)
+    decided: Mapping[Any, Any] = field(default_factory=dict)
+    planned: "Ratings | None" = None
 
     @cached_property
     def is_numeric(self) -> bool:
@@ -68,6 +81,13 @@ class Ratings:
         return count_pairs(self.item, self.code, len(self.categories))
 
     @cached_property
+    def cell(self) -> Ints:
+        """Each answer's place in `cells`."""
+        item, code, _ = self.cells
+        n_codes = len(self.categories)
+        return np.searchsorted(item * n_codes + code, self.item * n_codes + self.code)
+
+    @cached_property
     def pairable(self) -> "Ratings":
         """Without the answers that stand alone on their item."""
         keep = self.per_item[self.item] > 1
@@ -79,6 +99,19 @@ class Ratings:
 
     def sum_per_item(self, per_answer: NDArray[Any]) -> Floats:
         return sum_by(self.item, per_answer, len(self.items))
+
+    def with_gold(self, workers: Column, given: Column, right: Column) -> "Ratings":
+        """Add gold answers. Those off the scale, or by workers with no other answer, are unused."""
+        worker = pd.Index(self.workers).get_indexer(pd.Index(workers))
+        points = self._points_of(given), self._points_of(right)
+        keep = (worker >= 0) & ~np.isnan(points[0] + points[1])
+        return replace(self, gold=Gold(worker[keep], points[0][keep], points[1][keep]))
+
+    def _points_of(self, labels: Column) -> Floats:
+        if self.level in ("interval", "ratio"):
+            return pd.to_numeric(pd.Series(labels), errors="coerce").to_numpy(np.float64)
+        code = pd.Index(self.categories).get_indexer(pd.Index(labels))
+        return np.append(self.points, np.nan)[code]
 
 
 def make_ratings(
@@ -114,7 +147,8 @@ def make_ratings(
     on_scale = code >= 0
     n_slots = len(worker_keys) + 1
     seat, code = (item * n_slots + worker + 1)[on_scale], code[on_scale]
-    order = np.argsort(seat, kind="stable")
+    # By code too, so that the order of unknown workers' answers leaves no trace either.
+    order = np.lexsort((code, seat)) if (worker < 0).any() else np.argsort(seat, kind="stable")
     seat, code = _without_repeats(seat[order], code[order], n_slots)
     return Ratings(
         item=seat // n_slots,
