@@ -11,7 +11,8 @@ import numpy as np
 
 from scoring.stats.agreement import krippendorff_alpha
 from scoring.stats.ratings import make_ratings
-from scoring.stats.report import TITLES, agreement_report
+from scoring.stats.report import agreement_report
+from scoring.stats.titles import TITLES
 
 # Items, workers, answers an item, and items that the same workers answer together.
 DESIGNS = {

@@ -9,7 +9,7 @@ import orjson
 from scoring.models.results import ConsensusBlock
 
 ITEMS_PER_BLOCK = 500
-FIELDS = ("label", "confidence", "n_answers", "is_tie")
+FIELDS = ("label", "confidence", "n_answers", "is_tie", "is_decided")
 
 Columns = dict[str, list[list[Any]]]  # For each measure, a list over the items for each of FIELDS.
 ItemConsensus = dict[str, dict[str, Any]]  # For each measure that has a label, FIELDS by name.

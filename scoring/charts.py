@@ -5,12 +5,14 @@ styles, and text keeps its size on a narrow screen.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from string import ascii_uppercase
 from typing import NamedTuple
 
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
 MAX_SCATTER_POINTS = 600
+MAX_HEAD_LENGTH = 6
 
 
 class Bar(NamedTuple):
@@ -120,4 +122,27 @@ def scatter_chart(
         dots,
         x_label,
         y_label,
+    )
+
+
+def heat_map(labels: Sequence[str], counts: Sequence[Sequence[float]], *, title: str) -> SafeString:
+    """A square table, each row as shares of its sum. Long labels give their columns a letter."""
+    heads = [label.split()[0] if label.split() else "" for label in labels]
+    if len(set(heads)) < len(heads) or max(map(len, heads)) > MAX_HEAD_LENGTH:
+        heads = list(ascii_uppercase[: len(labels)])
+        labels = [f"{head}. {label}" for head, label in zip(heads, labels, strict=True)]
+
+    def cells(row: Sequence[float]) -> SafeString:
+        shares = [count / sum(row) if sum(row) else 0 for count in row]
+        shown = ((round(share * 5), f"{share:.0%}" if sum(row) else "–") for share in shares)
+        return format_html_join("", '<td class="chart-heat-{}">{}</td>', shown)
+
+    return format_html(
+        '<table class="chart-heat" aria-label="{}"><thead><tr><td></td>{}</tr></thead>'
+        "<tbody>{}</tbody></table>",
+        title,
+        format_html_join("", '<th scope="col">{}</th>', zip(heads)),
+        format_html_join(
+            "", '<tr><th scope="row">{}</th>{}</tr>', zip(labels, map(cells, counts), strict=True)
+        ),
     )

@@ -1,5 +1,6 @@
 """Results for pages: kept per revision of the study, and worked out by a job when it is large."""
 
+from collections import defaultdict
 from collections.abc import Collection
 from datetime import timedelta
 from typing import Any
@@ -15,7 +16,7 @@ from scoring.blocks import ITEMS_PER_BLOCK, ItemConsensus, unpack
 from scoring.models.results import ConsensusBlock, Results
 
 # Raise it when a method or the stored form changes: results of another version are ignored.
-VERSION = 1
+VERSION = 2
 # How many answers a request may work through: more when it would otherwise show nothing.
 MAX_ANSWERS_AT_FIRST = 40_000
 MAX_ANSWERS_TO_UPDATE = 10_000
@@ -46,6 +47,25 @@ def consensus_for(study: Study, items: Collection[int]) -> dict[int, ItemConsens
     return {item: row for block in blocks for item, row in unpack(block).items() if item in items}
 
 
+def worker_quality(study: Study) -> dict[int, dict[str, dict[str, Any]]]:
+    """By worker's primary key and measure: `n_answers`, `quality`, `bias` and `noise`.
+
+    `scoring.stats.workers` defines them. On a large study they may be behind, or missing.
+    """
+    results, found = results_of(study)[0], defaultdict[int, dict[str, Any]](dict)
+    for name, columns in results.workers.items() if results else ():
+        for row in zip(*columns.values(), strict=True):
+            figures = dict(zip(columns, row, strict=True))
+            found[figures.pop("worker")][name] = figures
+    return dict(found)
+
+
+def current_results(study: Study, progress: Progress) -> Results:
+    """Worked out here and now if they are behind, however large the study."""
+    results = _kept(study)
+    return results if results and results.revision >= study.revision else _compute(study, progress)
+
+
 def consensus_from(results: Results, start: int, count: int) -> dict[int, ItemConsensus]:
     """The consensus on `count` of the answered items, skipping the first `start`."""
     first, skip = divmod(start, ITEMS_PER_BLOCK)
@@ -58,14 +78,12 @@ def update_results(progress: Progress, study_id: int) -> dict[str, Any]:
     study = Study.objects.filter(pk=study_id).first()
     if study is None:
         return {"summary": "The study was deleted."}
-    results = _kept(study)
-    if results is None or results.revision < study.revision:
-        _compute(study, progress)
+    current_results(study, progress)
     return {"url": reverse("results", args=[study.project.slug, study.pk])}
 
 
 def _kept(study: Study) -> Results | None:
-    return Results.objects.filter(study=study, version=VERSION).first()
+    return Results.objects.filter(study=study, version=VERSION).defer("workers").first()
 
 
 def _job_for(study: Study) -> Job:
@@ -88,7 +106,7 @@ def _compute(study: Study, progress: Progress) -> Results:
     from scoring.summary import summarise  # It loads pandas and SciPy.
 
     # The revision was read before the answers, so one that arrives meanwhile outdates the result.
-    summary, blocks = summarise(study, progress)
+    summary, workers, blocks = summarise(study, progress)
     with transaction.atomic():
         # Two requests may finish together; the study's row makes them take turns.
         Study.with_unfinished.select_for_update(no_key=True).filter(pk=study.pk).exists()
@@ -96,7 +114,7 @@ def _compute(study: Study, progress: Progress) -> Results:
             return newer
         Results.objects.filter(study=study).delete()
         results = Results.objects.create(
-            study=study, revision=study.revision, version=VERSION, summary=summary
+            study=study, revision=study.revision, version=VERSION, summary=summary, workers=workers
         )
         for block in blocks:
             block.results = results

@@ -5,56 +5,87 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from django.db.models import Q
 
-from annotation.models import Study
+from annotation.models import Answer, Study
 from annotation.questionnaires import Measure
 from dialjury.jobs.queue import Progress
 from scoring.blocks import FIELDS, Columns, pack
 from scoring.models.results import ConsensusBlock
 from scoring.results import Answers
-from scoring.stats.consensus import auto
+from scoring.stats.consensus import fit, with_decisions
+from scoring.stats.disputes import coincidences, most_disputed
 from scoring.stats.ratings import UNKNOWN_WORKER, Floats, Ratings, sum_by
-from scoring.stats.report import TITLES, agreement_report
+from scoring.stats.report import agreement_report
 
 MAX_BARS = 11
+MAX_HEAT_MAP_LABELS = 20
+MAX_DISPUTED = 5
+MAX_PAIRS = 20
 
 
-def summarise(study: Study, progress: Progress) -> tuple[dict[str, Any], list[ConsensusBlock]]:
+def summarise(
+    study: Study, progress: Progress
+) -> tuple[dict[str, Any], dict[str, Any], list[ConsensusBlock]]:
+    """The summary, the workers' figures for each measure, and the items' consensus."""
     answers = Answers(study)
     items = np.unique(answers.item)
-    measures, columns = {}, Columns()
+    measures, workers, columns = {}, {}, Columns()
     for done, (name, measure) in enumerate(answers.measures.items()):
         progress(done, len(answers.measures), f"Comparing the answers on {measure.title}")
         ratings = answers.ratings(measure)
-        consensus = auto(ratings)
-        report = agreement_report(ratings, weighted=measure.ordered)
+        found = fit(ratings)
+        consensus = with_decisions(found.items, ratings)
         measures[name] = {
-            "agreement": report,
-            "kappas": [
-                {"title": title, **report[statistic]}
-                for statistic, title in TITLES.items()
-                if statistic in report and _is_worth_showing(statistic, measure)
-            ],
+            "agreement": agreement_report(ratings, weighted=measure.ordered, max_pairs=MAX_PAIRS),
             "mean": _mean(ratings),
+            "confidence": float(consensus["confidence"].mean()) if len(consensus) else None,
             "n_ties": int(consensus["is_tie"].sum()),
+            "n_decided": len(ratings.decided),
+            "n_gold": len(ratings.gold.worker),
             "distribution": _distribution(measure, ratings, consensus),
+            "confusion": _confusion(measure, ratings.planned or ratings),
+            "disputed": _disputed(measure, ratings),
         }
+        figures = found.workers.astype({"worker": int}).round(3).astype(object)
+        workers[name] = figures.where(figures.notna(), None).to_dict("list")
         padded = consensus.round({"confidence": 3}).set_index("item").astype(object).reindex(items)
         columns[name] = [padded[field].tolist() for field in FIELDS]  # NaN is stored as null.
     summary = {
         "n_answers": len(answers.item),
+        "n_dropped": study.answers.visible()
+        .filter(Q(state=Answer.State.REJECTED) | Q(is_excluded=True), purpose=Answer.Purpose.WORK)
+        .count(),
         "n_answered_items": len(items),
         "n_workers": len(np.unique(answers.worker[answers.worker != UNKNOWN_WORKER])),
         "measures": measures,
     }
-    return summary, list(pack(items.tolist(), columns))
+    return summary, workers, list(pack(items.tolist(), columns))
 
 
-def _is_worth_showing(statistic: str, measure: Measure) -> bool:
-    """Alpha is shown apart, and an unweighted kappa takes 3.5 and 4 for as unlike as 1 and 5."""
-    if measure.scale == "interval":
-        return statistic.startswith("cohen_kappa_")
-    return statistic != "alpha"
+def _confusion(measure: Measure, ratings: Ratings) -> dict[str, Any] | None:
+    if not len(ratings.pairable.code) or len(measure.levels) > MAX_HEAT_MAP_LABELS:
+        return None
+    if measure.levels:
+        labels = [_named(measure, value) for value in ratings.categories.tolist()]
+        band = np.arange(len(labels))
+    else:
+        labels, cuts = _bands(ratings.points)
+        band = np.searchsorted(cuts, ratings.points, side="right")
+    return {"labels": labels, "counts": coincidences(ratings, band, len(labels)).round(2).tolist()}
+
+
+def _disputed(measure: Measure, ratings: Ratings) -> list[dict[str, Any]]:
+    item, code, count = ratings.cells
+
+    def votes(cells: slice) -> list[tuple[str, int]]:
+        labels = [_named(measure, value) for value in ratings.categories[code[cells]].tolist()]
+        return list(zip(labels, count[cells].tolist(), strict=True))
+
+    return [
+        {"item": int(ratings.items[n]), "votes": votes(slice(*np.searchsorted(item, [n, n + 1])))}
+        for n in most_disputed(ratings, MAX_DISPUTED)
+    ]
 
 
 def _mean(ratings: Ratings) -> float | None:

@@ -10,6 +10,7 @@ class Results(models.Model):
     revision = models.BigIntegerField()  # The study's, when its answers were read.
     version = models.PositiveSmallIntegerField()  # Of the methods and of the stored form.
     summary = models.JSONField()
+    workers = models.JSONField(default=dict)  # By measure: worker, n_answers, quality, bias, noise.
     computed_at = models.DateTimeField(auto_now_add=True)
 
 

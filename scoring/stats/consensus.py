@@ -25,6 +25,7 @@ from scoring.stats.ratings import (
     Ratings,
     most_frequent,
 )
+from scoring.stats.titles import MAX_STEPS
 
 # A mean's confidence is its chance of lying this share of the scale's range from the true mean:
 # half a point on a five-point scale.
@@ -32,7 +33,6 @@ MEAN_TOLERANCE = 1 / 8
 # The pooled variance counts as this many answers on each item, whose own few say little.
 POOLED_ANSWERS = 4
 TIE_MARGIN = 0.01  # Labels whose probabilities are closer than this are tied.
-MAX_STEPS = 12  # `auto` treats a longer ordinal scale as numbers.
 
 
 class Fit(NamedTuple):

@@ -84,10 +84,10 @@ def linearised(
     if is_share and value < 1e-12:
         return Estimate(0.0, 0.0, 1 - 0.025 ** (1 / float(n_items)), 0, 0)
     by_items = float(per_item @ per_item)
-    by_workers, n_workers = _between_workers(ratings, per_answer)
+    by_workers, worker_doubt = _between_workers(ratings, per_answer)
     variance = by_items + by_workers
     # Satterthwaite's degrees of freedom: a few workers say little about how workers differ.
-    doubt = by_items**2 / (n_items - 1) + by_workers**2 / (n_workers - 1)
+    doubt = by_items**2 / (n_items - 1) + worker_doubt
     reach = float(stdtrit(variance**2 / doubt, 0.975) * np.sqrt(variance)) if doubt else 0.0
     centre, half = value if centre is None else centre, (1 - floor) / 2
     if abs(place := (centre - floor) / half - 1) < 1:
@@ -99,7 +99,7 @@ def linearised(
 
 
 def _between_workers(ratings: Ratings, influence: Floats) -> tuple[float, float]:
-    """The variance from having these workers and not others, and their effective number.
+    """The variance from having these workers and not others, and its square over its freedom.
 
     It is how far the workers' summed influences vary beyond what their items explain, as in
     Cameron, Gelbach and Miller (2011), "Robust inference with multiway clustering", J. Bus. Econ.
@@ -109,7 +109,7 @@ def _between_workers(ratings: Ratings, influence: Floats) -> tuple[float, float]
     worker, item, influence = (part[is_known] for part in (ratings.worker, ratings.item, influence))
     share = np.bincount(worker) / max(len(worker), 1)
     if np.count_nonzero(share) < 3:
-        return 0.0, 2.0
+        return 0.0, 0.0
     influence = influence - influence.mean()
     of_worker = sum_by(worker, influence, len(share))
     of_item = sum_by(item, influence, len(ratings.items))
@@ -118,4 +118,6 @@ def _between_workers(ratings: Ratings, influence: Floats) -> tuple[float, float]
     )
     n = max(1 / float(share @ share), 3.0)
     # The jackknife's factor: the others that a worker is compared with never include that worker.
-    return max(float(of_worker @ of_worker - by_items), 0.0) * n * (n - 1) / (n - 2) ** 2, n
+    excess = max(float(of_worker @ of_worker - by_items), 0.0) * n * (n - 1) / (n - 2) ** 2
+    # An excess of 0 is as uncertain as the sums that it was taken from.
+    return excess, (excess + float(by_items)) ** 2 / (n - 1)

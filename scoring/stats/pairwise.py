@@ -63,7 +63,8 @@ def cohen_kappa(ratings: Ratings, *, weights: Sequence[Distance] = WEIGHTS) -> P
         return PairwiseKappa(dict.fromkeys(weights, Estimate(reason=reason)), pairs)
     min_shared = int(np.clip(np.count_nonzero(known.per_item), 2, MIN_SHARED_ITEMS))
     tables = _confusion_tables(known, min_shared)
-    kappas, slopes = zip(*(_kappas(tables, known.points, name) for name in weights), strict=True)
+    found = (_kappas(tables, known.points, name) for name in weights)
+    kappas, unbiased, slopes = zip(*found, strict=True)
     pairs = pd.DataFrame(
         {
             "worker_a": known.workers[tables.worker_a],
@@ -84,17 +85,15 @@ def cohen_kappa(ratings: Ratings, *, weights: Sequence[Distance] = WEIGHTS) -> P
     *totals, n_pairs = _sum_cells_per_answer(known, tables, [*slopes, defined[tables.pair] * 1.0])
     n_shared, compared = tables.n_items[defined], known.only(n_pairs > 0)
     average = {}
-    for name, kappa, total in zip(weights, kappas, totals, strict=True):
+    for name, kappa, fair, total in zip(weights, kappas, unbiased, totals, strict=True):
         mean = np.average(kappa[defined], weights=n_shared)
         on_pairs = ((total - mean * n_pairs) / n_shared.sum())[n_pairs > 0]
-        # A pair's chance term rests on its own few items, which pulls its kappa towards 0.
-        fair = n_shared * kappa[defined] / np.maximum(n_shared - 1 + kappa[defined], 1)
         average[name] = linearised(
             mean,
             compared,
             compared.sum_per_item(on_pairs) / 2,
             on_pairs,
-            centre=float(np.average(fair, weights=n_shared)),
+            centre=float(np.average(fair[defined], weights=n_shared)),
         )
     return PairwiseKappa(average, pairs)
 
@@ -138,8 +137,11 @@ def _confusion_tables(ratings: Ratings, min_shared: int) -> _Tables:
     )
 
 
-def _kappas(tables: _Tables, points: Floats, weights: Distance) -> tuple[Floats, Floats]:
-    """Each pair's kappa, and what one more item in each cell adds to n_items times kappa."""
+def _kappas(tables: _Tables, points: Floats, weights: Distance) -> tuple[Floats, ...]:
+    """Each pair's kappa, plain and jackknifed, and what an item in each cell adds to n times it.
+
+    On few items kappa is biased towards 0, and averaging many pairs does not take that away.
+    """
     pair, row, column = tables.pair, tables.row, tables.column
     n_pairs, n_codes = len(tables.n_items), len(points)
     share = tables.count / tables.n_items[pair]
@@ -154,7 +156,12 @@ def _kappas(tables: _Tables, points: Floats, weights: Distance) -> tuple[Floats,
     ratio = sum_by(pair, share * apart[row, column], n_pairs) / expected
     by_chance = from_b[pair, row] + from_a[pair, column]
     slope = 1 - 2 * ratio[pair] - (apart[row, column] - ratio[pair] * by_chance) / expected[pair]
-    return 1 - ratio, np.nan_to_num(slope)
+    n, own = tables.n_items[pair], apart[row, column]
+    rest = n * n * expected[pair] - n * by_chance + own
+    rest[rest < 1e-9 * n * n * expected[pair]] = np.nan
+    without = (n - 1) * (n * ratio[pair] * expected[pair] - own) / rest
+    bias = sum_by(pair, share * (n - 1) * np.nan_to_num(without - ratio[pair]), n_pairs)
+    return 1 - ratio, 1 - ratio + bias, np.nan_to_num(slope)
 
 
 def _sum_cells_per_answer(ratings: Ratings, tables: _Tables, columns: list[Floats]) -> list[Floats]:

@@ -102,12 +102,15 @@ class Ratings:
 
     def with_gold(self, workers: Column, given: Column, right: Column) -> "Ratings":
         """Add gold answers. Those off the scale, or by workers with no other answer, are unused."""
+        if not len(workers):
+            return self
         worker = pd.Index(self.workers).get_indexer(pd.Index(workers))
-        points = self._points_of(given), self._points_of(right)
+        points = self.points_of(given), self.points_of(right)
         keep = (worker >= 0) & ~np.isnan(points[0] + points[1])
         return replace(self, gold=Gold(worker[keep], points[0][keep], points[1][keep]))
 
-    def _points_of(self, labels: Column) -> Floats:
+    def points_of(self, labels: Column) -> Floats:
+        """NaN for a label that is not on the scale."""
         if self.level in ("interval", "ratio"):
             return pd.to_numeric(pd.Series(labels), errors="coerce").to_numpy(np.float64)
         code = pd.Index(self.categories).get_indexer(pd.Index(labels))

@@ -12,22 +12,6 @@ from scoring.stats.pairwise import WEIGHTS, cohen_kappa
 from scoring.stats.ratings import Ratings
 from scoring.stats.reliability import intraclass, of_mean, raters_needed
 
-TITLES = {
-    "alpha": "Krippendorff's alpha",
-    "raw_agreement": "Raw agreement",
-    "fleiss_kappa": "Fleiss' kappa",
-    "cohen_kappa": "Cohen's kappa",
-    "cohen_kappa_linear": "Cohen's kappa, linear weights",
-    "cohen_kappa_quadratic": "Cohen's kappa, quadratic weights",
-    "gwet_ac1": "Gwet's AC1",
-    "gwet_ac2": "Gwet's AC2, quadratic weights",
-    "icc": "ICC(1,1), one answer",
-    "icc_k": "ICC(1,k), an item's mean",
-    "icc_2": "ICC(2,1), one answer",
-    "icc_2k": "ICC(2,k), an item's mean",
-    "icc_3": "ICC(3,1), one answer",
-    "icc_3k": "ICC(3,k), an item's mean",
-}
 WANTED_RELIABILITIES = (0.7, 0.8, 0.9)
 NUMBERS_OF_RATERS = (1, 2, 3, 5, 10)
 # Krippendorff (2004), "Content Analysis", 2nd ed., relies on 0.8 and draws tentative conclusions
@@ -47,7 +31,7 @@ def agreement_report(
     max_pairs: int | None = 0,
     wanted: Sequence[float] = WANTED_RELIABILITIES,
 ) -> dict[str, Any]:
-    """An estimate under each name in TITLES that applies, and counts of what went in. JSON-safe.
+    """An estimate under each name in `TITLES` that applies, and counts of what went in. JSON-safe.
 
     Ordered scales get weighted statistics; `weighted` asks for them on a nominal one too. `pairs`
     lists the `max_pairs` pairs of workers who share most items, or with None all.
@@ -87,6 +71,8 @@ def agreement_report(
     }
     if max_pairs != 0:
         pairs = cohen.pairs.sort_values("n_items", ascending=False, kind="stable")[:max_pairs]
+        if ratings.workers.dtype.kind == "f":  # Whole numbers, with NaN for the unknown.
+            pairs = pairs.astype({"worker_a": int, "worker_b": int})
         pairs = pairs.rename(columns=names).astype(object)
         report["pairs"] = pairs.where(pairs.notna(), None).to_dict("records")
     return report

@@ -1,6 +1,7 @@
 import csv
 import io
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -9,23 +10,36 @@ from django.core.management import CommandParser
 from annotation.models import Study
 from dialjury.errors import InputError
 from scoring.exports.formulas import as_inert
+from scoring.gold_files import with_gold_file
 from scoring.management.answers import AnswersCommand, Questions
-from scoring.stats.consensus import METHODS
+from scoring.stats.consensus import METHODS, aggregate, fit
 from scoring.stats.ratings import Ratings
 
-COLUMNS = ["item", "label", "confidence", "n_answers", "is_tie"]
+COLUMNS = ["item", "label", "confidence", "n_answers", "is_tie", "is_decided"]
+WORKER_COLUMNS = ["worker", "n_answers", "quality", "bias", "noise"]
 
 
 class Command(AnswersCommand):
-    help = "Each item's consensus, as CSV: item, label, confidence, n_answers, is_tie."
+    help = "Each item's consensus, as CSV: item, label, confidence, n_answers, is_tie, is_decided."
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
         parser.add_argument("--method", choices=METHODS, default="auto", help="default: auto")
+        parser.add_argument(
+            "--gold", type=Path, metavar="FILE", help="a table of item and label: known answers"
+        )
+        parser.add_argument(
+            "--workers", action="store_true", help="each worker's quality, bias and noise instead"
+        )
 
     def of_file(self, ratings: Ratings, options: dict[str, Any]) -> dict[str, Any]:
+        if options["gold"]:
+            ratings = with_gold_file(ratings, options["gold"])
+        if options["workers"]:
+            self.columns = WORKER_COLUMNS
+            return {"workers": _records(_workers(ratings, options))}
         self.columns = COLUMNS
-        table = METHODS[options["method"]](ratings)
+        table = aggregate(ratings, options["method"])
         if table["item"].str.fullmatch(r"[0-9]+").all():  # So that 2 comes before 10.
             table = table.sort_values("item", key=lambda item: item.str.len(), kind="stable")
         return {"items": _records(table)}
@@ -38,11 +52,17 @@ class Command(AnswersCommand):
     def of_study(
         self, study: Study, questions: Questions, options: dict[str, Any]
     ) -> dict[str, Any]:
+        if options["gold"]:
+            raise InputError("--gold goes with a file. A study has its own gold items.")
+        if options["workers"]:
+            self.columns = [*WORKER_COLUMNS, "question"]
+            tables = (_workers(r, options).assign(question=m.name) for m, r in questions)
+            return {"workers": [row for t in tables for row in _records(t.astype({"worker": int}))]}
         self.columns = [*COLUMNS, "question"]
         keys, records = dict(study.items.values_list("pk", "key")), []
         for measure, ratings in questions:
             try:
-                table = METHODS[options["method"]](ratings)
+                table = aggregate(ratings, options["method"])
             except InputError as error:
                 raise InputError(f"{measure.name}: {error} Or pick a --question.") from None
             records += _records(table.assign(item=table["item"].map(keys), question=measure.name))
@@ -54,12 +74,21 @@ class Command(AnswersCommand):
         writer.writerow(self.columns)
         writer.writerows(
             [as_inert(cell) if isinstance(cell, str) else cell for cell in record.values()]
-            for record in result["items"]
+            for record in result.get("items") or result.get("workers", [])
         )
         self.stdout.write(text.getvalue(), ending="")
 
 
+def _workers(ratings: Ratings, options: dict[str, Any]) -> pd.DataFrame:
+    if options["method"] != "auto":
+        raise InputError("The workers' figures come from the method 'auto'. Leave out --method.")
+    return fit(ratings).workers
+
+
 def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
-    table = table.round({"confidence": 4}).astype({"is_tie": int})
+    table = table.round(dict.fromkeys(("confidence", "quality", "bias", "noise"), 4))
+    table = table.astype({name: int for name in ("is_tie", "is_decided") if name in table})
+    if "bias" in table:
+        table = table.astype(object).where(table.notna(), None)
     names, columns = list(table.columns), [table[name].tolist() for name in table.columns]
     return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]

@@ -1,29 +1,41 @@
 from collections.abc import Mapping
 from typing import Any
 
+from django.core.management import CommandParser
+
 from annotation.models import Study
+from dialjury.errors import InputError
 from scoring.management.answers import AnswersCommand, Questions
 from scoring.stats.ratings import Ratings
-from scoring.stats.report import TITLES, agreement_report
+from scoring.stats.report import WANTED_RELIABILITIES, agreement_report
+from scoring.stats.titles import TITLES
 
 LEFT_OUT = {
     "n_single_answer_items": "Items with a single answer, left out",
     "n_off_scale": "Answers off the scale, left out",
+    "n_extra": "Answers sought only for unsure items, left out",
     "n_repeats": "Repeat answers, merged into the worker's most frequent",
 }
 
 
 class Command(AnswersCommand):
-    help = "How far workers agree: Krippendorff's alpha, and Fleiss' and Cohen's kappa."
+    help = "How far workers agree: alpha, kappas, Gwet's AC, the ICC, and the raters needed."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument("--pairs", action="store_true", help="each pair of workers' kappa too")
+        parser.add_argument(
+            "--reliability", type=float, metavar="R", help="how many raters reach it, such as 0.85"
+        )
 
     def of_file(self, ratings: Ratings, options: dict[str, Any]) -> dict[str, Any]:
-        return agreement_report(ratings)
+        return _report(ratings, options)
 
     def of_study(
         self, study: Study, questions: Questions, options: dict[str, Any]
     ) -> dict[str, Any]:
         return {
-            measure.name: agreement_report(ratings, weighted=measure.ordered)
+            measure.name: _report(ratings, options, weighted=measure.ordered)
             for measure, ratings in questions
         }
 
@@ -43,6 +55,23 @@ class Command(AnswersCommand):
                 self.stdout.write(f"{title}: {result[name]:,}")
         if result["alpha"]["value"] is not None:
             self.stdout.write(result["meaning"])
+        needed = [row for row in result["raters_needed"] if row["n_raters"]]
+        if listed := ", ".join("{n_raters} for {reliability}".format_map(row) for row in needed):
+            self.stdout.write(f"Answers that an item needs for a reliability: {listed}.")
+        if pairs := result.get("pairs"):
+            self.table([list(pairs[0]), *(list(pair.values()) for pair in pairs)])
+
+
+def _report(ratings: Ratings, options: dict[str, Any], *, weighted: bool = False) -> dict[str, Any]:
+    wanted = options["reliability"]
+    if wanted is not None and not 0 < wanted < 1:
+        raise InputError("--reliability is a number between 0 and 1, such as 0.8.")
+    return agreement_report(
+        ratings,
+        weighted=weighted,
+        max_pairs=None if options["pairs"] else 0,
+        wanted=[wanted] if wanted else WANTED_RELIABILITIES,
+    )
 
 
 def _row(title: str, estimate: Mapping[str, Any]) -> list[Any]:

@@ -11,7 +11,8 @@ from dialjury.errors import InputError
 from scoring.stats.agreement import fleiss_kappa, krippendorff_alpha
 from scoring.stats.pairwise import cohen_kappa
 from scoring.stats.ratings import LEVELS, make_ratings
-from scoring.stats.report import TITLES, agreement_report
+from scoring.stats.report import agreement_report
+from scoring.stats.titles import TITLES
 
 SKLEARN_WEIGHTS = {"plain": None, "linear": "linear", "quadratic": "quadratic"}
 
@@ -121,7 +122,7 @@ def test_standard_errors_agree_with_the_jackknife(statistic):
     ],
 )
 def test_undefined_values_carry_their_reason(grid, reason):
-    report = agreement_report(from_grid(grid), with_pairs=True)
+    report = agreement_report(from_grid(grid), max_pairs=None)
     for name in TITLES:
         assert report[name]["value"] is None
         assert reason in report[name]["reason"]
@@ -162,7 +163,7 @@ def test_any_table_gives_finite_results_whatever_its_row_order(seed):
     rows = rng.integers(0, [1 + seed // 3, 4, 2 + seed % 3], (seed * 2, 3)).astype(float)
     rows[rows[:, 1] == 0, 1] = np.nan
     first, second = (
-        agreement_report(make_ratings(*table.T, level=LEVELS[seed % 4]), with_pairs=True)
+        agreement_report(make_ratings(*table.T, level=LEVELS[seed % 4]), max_pairs=None)
         for table in (rows, rng.permutation(rows))
     )
     json.dumps(first, allow_nan=False)
