@@ -60,6 +60,8 @@ def measure(sizes: list[int]) -> None:
     from dialjury.commands import migrate
     from dialjury.jobs.queue import Progress
     from scoring.kept import update_results
+    from scoring.results import Answers, consensus_of
+    from scoring.stats.report import agreement_report
 
     migrate()
     project, client = project_named("default"), Client(SERVER_NAME="localhost")
@@ -68,11 +70,18 @@ def measure(sizes: list[int]) -> None:
     def open_page(url: str) -> None:
         assert "Consensus by item" in client.get(url).text
 
+    def agreement(study: Any) -> None:
+        answers = Answers(study)
+        for name in ("q1", "q2", "q3", "q4", "q5"):
+            agreement_report(answers.ratings(answers.measures[name]), weighted=True)
+
     for n_answers in sizes:
         study = make_study(project, n_answers)
         print(study)
         url = reverse("results", args=[project.slug, study.pk])
-        timed("every statistic and consensus", partial(update_results, Progress(), study.pk))
+        timed("every agreement statistic, five questions", partial(agreement, study))
+        timed("the consensus, seven measures", partial(consensus_of, study))
+        timed("all that the page shows", partial(update_results, Progress(), study.pk))
         open_page(url)
         timed("the page", partial(open_page, url))
         timed("its last page", partial(open_page, f"{url}?page=999999"))

@@ -26,7 +26,7 @@ MODELS = {
     "Li et al., 2019)",
     "steps": "for ordinal ratings, a latent trait model with each rater's bias and noise (after "
     "Uebersax and Grove, 1993)",
-    "numbers": "for numbers, a mean corrected for each rater's bias and weighted by their precision "
+    "numbers": "for numbers, a mean corrected for each rater's bias and weighted by precision "
     "(after Piech et al., 2013)",
 }
 PLAIN = {
@@ -106,7 +106,7 @@ def _consensus(summary: dict[str, Any], cards: list[dict[str, Any]]) -> Iterator
     if n_gold := max(card["n_gold"] for card in cards):
         yield f"Raters' accuracy was also informed by {_count(n_gold, 'answer')} to gold items."
     if n_decided := max(card["n_decided"] for card in cards):
-        yield f"Adjudication replaced the consensus on up to {_count(n_decided, 'item')} a question."
+        yield f"Adjudication set the label of up to {_count(n_decided, 'item')} a question."
 
 
 def _kind(measure: Any) -> str:

@@ -35,7 +35,9 @@ class Table:
 
     @property
     def is_number(self) -> list[bool]:
-        return [not any(isinstance(c, str) for c in cells) for cells in zip(*self.rows, strict=True)]
+        return [
+            not any(isinstance(c, str) for c in cells) for cells in zip(*self.rows, strict=True)
+        ]
 
     def heads(self) -> list[tuple[str, bool]]:
         return list(zip(self.columns, self.is_number, strict=True))
@@ -171,4 +173,8 @@ def _pairs(card: Card) -> Iterator[list[Any]]:
     """Workers go by our own numbers, which mean nothing outside the project."""
     kappas = [name for name in TITLES if name.startswith("cohen_kappa")]
     for pair in card["agreement"]["pairs"][:5]:
-        yield [f"{pair['worker_a']} and {pair['worker_b']}", pair["n_items"], *map(pair.get, kappas)]
+        yield [
+            f"{pair['worker_a']} and {pair['worker_b']}",
+            pair["n_items"],
+            *map(pair.get, kappas),
+        ]

@@ -34,6 +34,9 @@ def krippendorff_alpha(ratings: Ratings, *, level: Level | None = None) -> Estim
     if level == "ordinal":
         slope += _slope_through_ranks(ratings, points, observed / expected)
     on_observed, on_expected = near - observed / n_answers, slope[ratings.code]
+    # Gwet's variance applies alpha's small-sample factor to the items' unequal sizes.
+    usual_size = n_answers / np.count_nonzero(ratings.per_item)
+    on_observed += observed / n_answers**2 * (1 - usual_size / ratings.per_item[ratings.item])
     scale = n_answers / expected
     value = 1 - (n_answers - 1) * observed / expected
     return of_ratio(value, ratings, on_observed * scale, on_expected * scale)

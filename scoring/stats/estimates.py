@@ -119,5 +119,5 @@ def _between_workers(ratings: Ratings, influence: Floats) -> tuple[float, float]
     n = max(1 / float(share @ share), 3.0)
     # The jackknife's factor: the others that a worker is compared with never include that worker.
     excess = max(float(of_worker @ of_worker - by_items), 0.0) * n * (n - 1) / (n - 2) ** 2
-    # An excess of 0 is as uncertain as the sums that it was taken from.
-    return excess, (excess + float(by_items)) ** 2 / (n - 1)
+    # The excess is a difference of two sums, and so less certain than its size suggests.
+    return excess, excess * (excess + 2 * max(float(by_items), 0.0)) / (n - 1)

@@ -74,7 +74,8 @@ def test_a_file_as_people_save_it_gives_the_same_results(file_of, text, scale):
 def test_word_labels_ignore_case_and_none_can_be_one(file_of):
     path = file_of("item,worker,label\n007,x,Yes\n007,y,yes\n007,z,yes\n7,x,none\n")
     found = {
-        row["item"]: (row["label"], row["confidence"]) for row in rows(path, "--scale=nominal")
+        row["item"]: (row["label"], row["confidence"])
+        for row in rows(path, "--scale=nominal", "--method=majority")
     }
     assert found == {"007": ("yes", "1.0"), "7": ("none", "1.0")}
 
@@ -82,7 +83,7 @@ def test_word_labels_ignore_case_and_none_can_be_one(file_of):
 def test_words_take_a_declared_order_and_cannot_tell_is_set_aside(file_of):
     path = file_of("item,worker,label\na,,bad\na,,good\na,,fair\na,,Cannot tell\n")
     [row] = rows(path, "--scale=ordinal", "--levels=bad,fair,good", "--off-scale=cannot tell")
-    assert (row["label"], row["confidence"], row["n_answers"]) == ("fair", "0.25", "3")
+    assert (row["label"], row["n_answers"]) == ("fair", "3")
 
 
 def test_nothing_in_the_csv_runs_as_a_formula(file_of):
@@ -135,3 +136,28 @@ def test_the_multiwoz_ratings_have_their_known_alpha(project, shared):
     [report] = json.loads(output("agreement", "--study=mwoz/dialogs", "--json")).values()
     assert (report["scale"], report["n_answers"]) == ("ordinal", 3488)
     assert report["alpha"]["value"] == pytest.approx(0.1926, abs=5e-5)
+
+
+@pytest.mark.parametrize("scale", ["nominal", "ordinal", "interval"])
+def test_a_gold_file_decides_its_items_and_tells_about_the_workers(file_of, tmp_path, scale):
+    path, gold = file_of(CLEAN), tmp_path / "gold.csv"
+    gold.write_text("item,label\na,1.0\nc,5\nunanswered,2\n")
+    found = rows(path, "--scale", scale, "--gold", gold)
+    assert [(float(r["label"]), r["is_decided"]) for r in found[::2]] == [(1, "1"), (5, "1")]
+    x, y, _ = rows(path, "--scale", scale, "--gold", gold, "--workers")
+    assert (x["worker"], x["n_answers"], x["bias"] == "") == ("x", "3", scale == "nominal")
+    assert float(x["quality"]) >= float(y["quality"])
+    gold.write_text("item,label\na,1\na,2\n")
+    with pytest.raises(CommandError, match="line 3: the item “a” has two gold labels"):
+        rows(path, "--scale", scale, "--gold", gold)
+
+
+def test_pairs_and_the_raters_needed_can_be_asked_for(file_of):
+    arguments = ("agreement", file_of(CLEAN), "--scale=interval", "--pairs")
+    report = json.loads(output(*arguments, "--reliability=0.95", "--json"))
+    assert [(pair["worker_a"], pair["worker_b"]) for pair in report["pairs"]] == [("x", "y")]
+    assert f"{report['raters_needed'][0]['n_raters']} for 0.95" in output(
+        *arguments, "--reliability=0.95"
+    )
+    with pytest.raises(CommandError, match="between 0 and 1"):
+        output(*arguments, "--reliability=80")

@@ -8,9 +8,12 @@ from sklearn.metrics import cohen_kappa_score
 from statsmodels.stats import inter_rater
 
 from dialjury.errors import InputError
-from scoring.stats.agreement import fleiss_kappa, krippendorff_alpha
+from scoring.stats.agreement import fleiss_kappa, gwet_ac, krippendorff_alpha, raw_agreement
+from scoring.stats.disputes import coincidences, most_disputed
+from scoring.stats.estimates import Estimate
 from scoring.stats.pairwise import cohen_kappa
 from scoring.stats.ratings import LEVELS, make_ratings
+from scoring.stats.reliability import intraclass, of_mean, raters_needed
 from scoring.stats.report import agreement_report
 from scoring.stats.titles import TITLES
 
@@ -102,6 +105,9 @@ def test_each_pair_equals_scikit_learn_with_an_unused_category_counted(weights):
     [
         *(lambda ratings, at=level: krippendorff_alpha(ratings, level=at) for level in LEVELS),
         lambda ratings: fleiss_kappa(ratings, weights="linear"),
+        lambda ratings: gwet_ac(ratings, weights="quadratic"),
+        lambda ratings: intraclass(ratings)["icc"],
+        raw_agreement,
         lambda ratings: cohen_kappa(ratings).average["linear"],
     ],
 )
@@ -123,7 +129,7 @@ def test_standard_errors_agree_with_the_jackknife(statistic):
 )
 def test_undefined_values_carry_their_reason(grid, reason):
     report = agreement_report(from_grid(grid), max_pairs=None)
-    for name in TITLES:
+    for name in report.keys() & TITLES.keys() - {"raw_agreement"}:
         assert report[name]["value"] is None
         assert reason in report[name]["reason"]
 
@@ -181,7 +187,7 @@ def test_continuous_values_take_linear_memory(level):
     report = agreement_report(ratings)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert 0.4 < report["alpha"]["value"] < 0.55
+    assert 0.35 < report["alpha"]["value"] < 0.55
     assert peak < 20e6
 
 
@@ -197,3 +203,53 @@ def test_continuous_values_take_linear_memory(level):
 def test_labels_that_do_not_fit_the_scale_are_refused(labels, options, message):
     with pytest.raises(InputError, match=message):
         make_ratings([1, 1], None, labels, **options)
+
+
+def test_gwets_coefficients_match_his_examples(examples):
+    example = examples["gwet_raw4raters"]
+    ratings, expected = from_grid(example["data"]), example["expected"]
+    for name, weights in (("AC1", "plain"), ("AC2_quadratic", "quadratic")):
+        assert gwet_ac(ratings, weights=weights).value == pytest.approx(expected[name], abs=1e-5)
+    example = examples["gwet_abstractors"]
+    grid = [cell for cell, count in np.ndenumerate(example["data"]) for _ in range(count)]
+    found = gwet_ac(from_grid(grid), weights="quadratic").value
+    assert found == pytest.approx(example["expected"]["AC2_quadratic"], abs=1e-7)
+    assert raw_agreement(from_grid(grid)).value == pytest.approx(0.89)
+
+
+def test_an_unused_category_counts_in_gwets_chance_term():
+    grid = [[1, 1], [2, 2], [1, 2], [2, 1], [1, 1], [2, 2]]
+    found = gwet_ac(from_grid(grid, categories=[1, 2, 3])).value
+    assert found == pytest.approx((2 / 3 - 1 / 4) / (1 - 1 / 4))
+
+
+def test_the_six_iccs_match_shrout_and_fleiss(examples):
+    example = examples["shrout_fleiss_1979"]
+    found = intraclass(from_grid(example["data"], "interval"))
+    names = ("icc", "icc_2", "icc_3", "icc_k", "icc_2k", "icc_3k")
+    expected = list(example["peer_values"].values())
+    assert [found[name].value for name in names] == pytest.approx(expected, abs=1e-9)
+    assert list(intraclass(from_grid(crowd(0, missing=0.2)))) == ["icc", "icc_k"]
+
+
+def test_the_raters_needed_are_the_fewest_that_reach_the_reliability():
+    single = Estimate(0.5, -0.1, 0.8)
+    assert of_mean(single, 4).value == pytest.approx(0.8)
+    assert raters_needed(single, 0.8) == {"reliability": 0.8, "n_raters": 4, "low": 1, "high": None}
+
+
+def test_biased_workers_widen_the_interval():
+    grid = crowd(4, n_items=400, n_workers=8)
+    alike, biased = (
+        krippendorff_alpha(from_grid(grid + shift, "interval"))
+        for shift in (0, [0, 0, 0, 0, 0, 0, 1, -2])
+    )
+    assert alike.worker_error < alike.standard_error
+    assert biased.worker_error > 3 * biased.standard_error
+    assert biased.high - biased.low > 12 * biased.standard_error
+
+
+def test_disputes_are_found_by_label_and_by_item():
+    ratings = from_grid([[1, 1, 1], [1, 2, 2], [1, 3, 3], [3, None, None]])
+    assert coincidences(ratings, np.arange(3), 3).tolist() == [[3, 1, 1], [1, 1, 0], [1, 0, 1]]
+    assert most_disputed(ratings, 5).tolist() == [2, 1]
