@@ -1,7 +1,6 @@
 """A methods paragraph that says what was done in this study, and nothing that was not."""
 
 from collections.abc import Iterator
-from importlib.metadata import version
 from typing import Any
 
 from annotation.models import Study
@@ -39,7 +38,7 @@ PLAIN = {
 def methods_paragraph(study: Study, summary: dict[str, Any], cards: list[dict[str, Any]]) -> str:
     parts = (_collection(study, summary), _agreement(cards), _consensus(summary, cards))
     sentences = [sentence for part in parts for sentence in part]
-    return " ".join([*sentences, f"The analysis used DialJury {version('dialjury')}."])
+    return " ".join([*sentences, "The analysis used DialJury."])
 
 
 def references_in(paragraph: str) -> list[str]:
@@ -58,6 +57,8 @@ def _collection(study: Study, summary: dict[str, Any]) -> Iterator[str]:
     )
     if study.is_random:
         yield "The dialogs were chosen without regard to their content or outcome."
+    if study.batches.self_declared().exists():
+        yield "Some raters came through an open link, so their identity is self-declared."
     if n_dropped := summary["n_dropped"]:
         yield f"We left out {_count(n_dropped, 'further answer')}, rejected or excluded in review."
 

@@ -46,8 +46,8 @@ class Command(AnswersCommand):
 
     def of_questions(self, results: dict[str, Any]) -> dict[str, Any]:
         self.columns = [*self.columns, "question"]
-        parts = results.items()
-        return {"items": [row | {"question": name} for name, r in parts for row in r["items"]]}
+        [kind], parts = next(iter(results.values())), results.items()
+        return {kind: [row | {"question": name} for name, r in parts for row in r[kind]]}
 
     def of_study(
         self, study: Study, questions: Questions, options: dict[str, Any]
