@@ -13,7 +13,6 @@ from scoring.stats.titles import TITLES
 Card = dict[str, Any]
 _LATEX = {
     **{sign: f"\\{sign}" for sign in "&%$#_{}"},
-    **{sign: f"{{{sign}}}" for sign in "[]*"},  # After a row's end they would be its options.
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
     "^": r"\textasciicircum{}",
@@ -90,7 +89,10 @@ def _text(cell: Any) -> str:
 
 def _latex_cell(cell: Any) -> str:
     text = as_latex(_text(cell))
-    return text.replace("-", "$-$") if isinstance(cell, int | float) else text
+    if isinstance(cell, int | float):
+        return text.replace("-", "$-$")
+    # After a row's end, these would be read as its options.
+    return f"{{}}{text}" if text.lstrip().startswith(("[", "*")) else text
 
 
 def tables_of(cards: list[Card]) -> list[Table]:

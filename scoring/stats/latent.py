@@ -95,10 +95,7 @@ def _scores_without_own(choices: Choices, belief: Table, chosen: Table, asked: T
 
 
 def _on_a_line(choices: Choices, votes: Table, common: Table) -> Table:
-    """Each worker is a mixture of kinds of rater, and how common each kind is, is learned too.
-
-    All labels are equally likely beforehand, so no item is pulled to the middle of the scale.
-    """
+    """Each worker is a mixture of kinds of rater, and how common each kind is, is learned too."""
     seat, code = choices.seat, choices.code
     kinds = _kinds_of_rater(common)
     log_kinds, mix = np.log(kinds), np.ones(len(kinds), np.float32)
@@ -110,10 +107,16 @@ def _on_a_line(choices: Choices, votes: Table, common: Table) -> Table:
     for _ in range(ROUNDS):
         tables[seat, code] = choices.matrix.T @ belief + gold
         kind = softmax(tables.reshape(len(tables), -1) @ log_kinds.T + np.log(mix))
-        # The crowd as a whole is taken to be unbiased: nothing else fixes the scale's place.
+        # A bias is taken to be as likely as its opposite, which fixes the scale's place.
         found = (kind.sum(axis=0) + CROWD_WEIGHT / len(kinds)).reshape(len(BIASES), -1)
         mix = (found + found[::-1]).ravel()
-        belief = softmax(choices.matrix @ np.log((kind @ kinds).reshape(tables.shape)[seat, code]))
+        scores = choices.matrix @ np.log((kind @ kinds).reshape(tables.shape)[seat, code])
+        # If labels were taken as equally common, skewed ratings would pass for biased workers.
+        states = np.ones(len(belief), np.float32) @ belief + 1
+        scores += np.tile(
+            np.log(states.reshape(STATES_PER_LABEL, -1).sum(axis=0)), STATES_PER_LABEL
+        )
+        belief = softmax(scores)
     return belief
 
 
@@ -127,7 +130,9 @@ def _kinds_of_rater(common: Table) -> Table:
         grid.reshape(-1, 1, 1) for grid in np.meshgrid(BIASES, NOISES, GUESSES, indexing="ij")
     )
     seen = np.diff(ndtr((cuts - places - bias * n_codes) / (noise * n_codes)), axis=1)
-    return ((1 - guess) * seen + guess * common[:, None]).reshape(len(bias), -1).astype(np.float32)
+    # A guess is either the crowd's usual answer or a blind one.
+    kinds = [(1 - guess) * seen + guess * chance for chance in (common[:, None], 1 / n_codes)]
+    return np.stack(kinds, axis=1).reshape(-1, n_codes * len(places)).astype(np.float32)
 
 
 def real_dissent(choices: Choices, belief: Table) -> Floats:

@@ -95,3 +95,14 @@ def test_further_answers_go_to_the_unsure_items_that_have_room():
     rows = [(k, w, label) for k, labels in answers.items() for w, label in enumerate(labels)]
     ratings = make_ratings(*zip(*rows, strict=True), level="nominal", off_scale=[9])
     assert unsure_items(ratings).tolist() == ["unknowable", "split", "alone"]
+
+
+@pytest.mark.parametrize(("centre", "spread"), [(4.5, 0.7), (3, 0.5)])
+def test_ratings_that_crowd_on_one_level_are_not_spread_out(centre, spread):
+    rng = np.random.default_rng(0)
+    (item, worker), truth = crews(rng, 3), rng.normal(centre, spread, N_ITEMS)
+    label = truth[item] + rng.normal(rng.normal(0, 0.3, N_WORKERS)[worker], 0.6)
+    ratings = make_ratings(item, worker, label.round().clip(1, 5), level="ordinal")
+    truth, found = truth.round().clip(1, 5), auto(ratings).label
+    assert (found == truth).mean() > (median(ratings).label == truth).mean()
+    assert found.mean() == pytest.approx(truth.mean(), abs=0.12)
