@@ -23,6 +23,7 @@ class Migration(migrations.Migration):
                 ("revision", models.BigIntegerField()),
                 ("version", models.PositiveSmallIntegerField()),
                 ("summary", models.JSONField()),
+                ("workers", models.JSONField(default=dict)),
                 ("computed_at", models.DateTimeField(auto_now_add=True)),
                 (
                     "study",
