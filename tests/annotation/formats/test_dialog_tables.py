@@ -96,7 +96,7 @@ def test_unknown_columns_and_speakers_are_asked_for_and_then_read():
     with pytest.raises(MappingNeeded, match="which of its columns has the speaker and the text"):
         read(log)
     columns = {"fall": "dialog", "WER": "speaker", "was": "text"}
-    with pytest.raises(MappingNeeded, match="line 2: .* “Kunde”, “Anna”"):
+    with pytest.raises(MappingNeeded, match=r"line 2: .* “Kunde”, “Anna”"):
         read(log, columns=columns)
     dialogs = read(log, columns=columns, speakers={"kunde": "user", "Anna": "system"})
     assert said(dialogs) == [["u:Hallo", "s:Guten Tag"]]
@@ -211,6 +211,6 @@ def test_a_files_other_dates_settle_the_order():
     turns = [{"speaker": "user", "text": "hi"}]
     lines = [json.dumps({"started_at": d, "turns": turns}) for d in ("03/04/2026", "03/24/2026")]
     assert read("\n".join(lines), "a.jsonl")[0]["started_at"] == "2026-03-04T00:00:00Z"
-    with pytest.raises(MappingNeeded, match="line 1: .* --dates day-first"):
+    with pytest.raises(MappingNeeded, match=r"line 1: .* --dates day-first"):
         read(lines[0], "a.jsonl")
     assert read(lines[0], "a.jsonl", date_order="day-first")[0]["started_at"][:10] == "2026-04-03"
