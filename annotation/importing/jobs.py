@@ -60,7 +60,6 @@ def import_upload(
     except MappingNeeded as question:  # The upload is kept for the job that has the answer.
         assert progress.job is not None
         return {
-            "summary": f"{question.cause} Nothing is imported yet.",
             "cause": question.cause,
             "preview": question.preview,
             "url": reverse("map_upload", args=[project.slug, progress.job.pk]),
