@@ -81,12 +81,14 @@ class Tables:
         ):
             labels[name].add((type(value), value))
         self._labels = {name: kind_of(v for _, v in labels[name]) for name in sorted(labels)}
-        self._agreed = [(p, column(p.columns["label"].tolist())) for p in contents.consensus]
+        agreed = [
+            (p, by_distinct(p.columns["label"].tolist(), _both_ways)) for p in contents.consensus
+        ]
+        self._agreed = [(part, labels["as_text"]) for part, labels in agreed]
         self._dialog_consensus = [
-            (part, pa.array(values, kind_of(values)) if kind_of(values) != TEXT else as_text)
-            for part, as_text in self._agreed
+            (part, labels["typed"])
+            for part, labels in agreed
             if part.study.questionnaire.unit == "dialog"
-            for values in [part.columns["label"].tolist()]
         ]
         runs = [part.run for part in contents.predictions]
         self._dialog_targets = {
@@ -255,6 +257,10 @@ def _possible_replies(question: Question) -> Iterator[Any]:
         yield from (option.value for option in question.options)
     else:
         yield 0.0 if question.kind == "number" else ""
+
+
+def _both_ways(labels: list[Any]) -> Columns:
+    return {"as_text": column(labels), "typed": column(labels, kind_of(labels))}
 
 
 def _ids(chunk: Chunk) -> pa.Array:

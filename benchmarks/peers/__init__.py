@@ -1,0 +1,1 @@
+"""DialJury beside Turkle and Potato, each on its own default server."""
