@@ -5,8 +5,9 @@ from typing import Any
 from django import forms
 from django.core.management import CommandParser
 
+from annotation.library import questionnaire_for_command
 from annotation.models import Study
-from annotation.questionnaires import built_in_names, from_argument
+from annotation.questionnaires import built_in_names
 from annotation.studies import create_study
 from dialjury.accounts.models import Project
 from dialjury.commands import ProjectCommand
@@ -52,7 +53,7 @@ class Command(ProjectCommand):
             raise InputError(f"{_flag(name)}: {message}")
         terms = form.options()
         if options["questionnaire"]:
-            options["questionnaire"] = from_argument(options["questionnaire"])
+            options["questionnaire"] = questionnaire_for_command(project, options["questionnaire"])
         study = project.studies.filter(name=options["study"]).first()
         if study:
             _check_fit(study, options)
