@@ -171,7 +171,6 @@ def create_batch(
     """
     batch = plan_batch(study, **options)
     item_ids = options.get("item_ids")
-    assert not (defer and item_ids), "A choice of items is not stored, so it cannot wait."
     if batch.is_prolific and confirmed_total != batch.budget:
         raise InputError(
             f"This spends up to {batch.budget} {batch.currency} of real money. Confirm that total."
@@ -184,8 +183,10 @@ def create_batch(
         batch.save()
         terms = f"{batch.n_places:,} assignments at {batch.reward:.2f} {batch.currency}"
         audit.record(batch, batch.created_by or audit.COMMAND, "published", terms + _cap(batch))
-    if not defer:
-        store_hits(batch, item_ids)
+        if item_ids:  # The choice is stored nowhere else, so nothing could resume with it.
+            store_hits(batch, item_ids)
+    if not (defer or batch.is_ready):
+        store_hits(batch)
     return batch
 
 

@@ -66,7 +66,7 @@ def hourly_pay(batch: Batch) -> HourlyPay | None:
     top_ups, n_approved = [], 0
     if lack > 0 or given:
         approved = batch.assignments.filter(status=Status.APPROVED, has_answers=True)
-        for worker, n, last in approved.values_list("worker").annotate(Count("*"), Max("pk")):
+        for worker, n, last in approved.values_list("worker").annotate(Count("pk"), Max("pk")):
             n_approved += n
             due = (lack * n).quantize(CENT, ROUND_UP) - given.get(worker, Decimal(0)).quantize(CENT)
             if due > 0:
@@ -122,7 +122,7 @@ def debts_of(batch: Batch, *, until: int) -> list[Debt]:
     """Who is owed what, in the ledger up to the entry `until`."""
     sums = _owed(batch, until).values_list("assignment__worker__key", "kind")
     found: dict[str, dict[str, tuple[int, Decimal]]] = defaultdict(dict)
-    for worker, kind, n, amount in sums.annotate(Count("*"), Sum("amount")):
+    for worker, kind, n, amount in sums.annotate(Count("pk"), Sum("amount")):
         found[worker][kind] = n, amount.quantize(CENT)
     nothing = Decimal("0.00")
     return [

@@ -89,10 +89,12 @@ def resolve_work(batch: Batch, assignment_id: int, *, choice: str, by: audit.Act
         assignment.status, assignment.reviewed_at = Status.APPROVED, timezone.now()
         owe_rewards(batch, [assignment], as_bonus=True)
         rewards.update(is_bonus=True)
-    elif choice == "dismiss" and not assignment.is_decision_unsent:
+    elif choice == "dismiss":
         action = "dismissed a problem"
-        if is_lapsed:
+        if is_lapsed or assignment.is_decision_unsent:
             rewards.update(status=Entry.CANCELLED)
+        if assignment.is_decision_unsent:
+            assignment.remote_status = "unclear"
         if assignment.status == Status.SAVED:
             assignment.status = Status.RETURNED
     else:

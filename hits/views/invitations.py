@@ -36,7 +36,7 @@ def invitations(request: ProjectRequest, pk: int) -> HttpResponse:
     finished = batch.assignments.filter(
         worker__in=[one.worker_id for one in page], submitted_at__isnull=False
     )
-    counts = dict(finished.values_list("worker").annotate(Count("*")))
+    counts = dict(finished.values_list("worker").annotate(Count("pk")))
     rows = [
         (one, site + personal_path(batch, one.worker_id), counts.get(one.worker_id, 0))
         for one in page

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from decimal import Decimal
-from itertools import count
 
 import pytest
 from botocore.exceptions import ConnectionClosedError
@@ -33,7 +32,7 @@ class Striker:
 
     def at_each_call(self, fault, owe, recover):
         """Returns how many workers it took until the job ended before the fault could strike."""
-        for n in count():
+        for n in range(20):
             owe(n)
             self.faults = [None] * n + [fault]
             try:
@@ -44,6 +43,7 @@ class Striker:
             recover()
             if is_unstruck:
                 return n + 1
+        raise AssertionError("The job never ends.")
 
 
 def owe(batch, worker, n_bonuses=1):
