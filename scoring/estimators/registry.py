@@ -88,6 +88,24 @@ _TREE = (
     Setting("depth", "Most questions in a row (default 6, and 3 for completion)", int, 1, 10),
     Setting("pruning", "Least share of the variance that a split explains (tuned)", float, 0, 1),
 )
+_ENCODER = (
+    Setting("encoder", "Hub name or folder (default sentence-transformers/all-MiniLM-L6-v2)", str),
+    Setting("layers", "Top layers to fine-tune (default 3)", int, 0, 100),
+    Setting("epochs", "Passes of fine-tuning (default 2)", int, 0, 100),
+    Setting("learning_rate", "The encoder's learning rate (default 0.0002)", float, 1e-7, 0.01),
+    Setting("max_tokens", "Tokens read of each turn (default 64)", int, 8, 512),
+)
+_DEEP = (
+    Setting("width", "Units per layer (default 64)", int, 8, 1024),
+    Setting("epochs", "Most passes over the data (default 12)", int, 1, 1000),
+    Setting("meta", "Fields of meta to read, between commas", str),
+)
+_ONLINE = Setting("online", "Read nothing after the system's turn", bool)
+_HYBRID = (
+    Setting("classifier", "Model of the learned stages, such as deep (default auto)", str),
+    Setting("threshold", "Confidence that the feedback model needs (tuned)", float, 0.5, 1),
+    Setting("prompts", "Your system's own feedback prompts, between bars (|)", str),
+)
 
 # Best first: `auto` means the first entry for a target.
 ENTRIES = (
@@ -156,6 +174,40 @@ ENTRIES = (
         ("miscommunication",),
         "scoring.estimators.logistic:SnippetLogistic",
         settings=(_PENALTY,),
+    ),
+    *(
+        Entry(
+            name,
+            title,
+            (target,),
+            path,
+            options={"target": target},
+            settings=(*settings, _ONLINE) if target == "miscommunication" else settings,
+            min_examples=30,
+            extra="neural",
+        )
+        for name, title, path, settings in (
+            (
+                "encoder",
+                "Fine-tuned encoder",
+                "scoring.estimators.neural.encoder:Encoder",
+                _ENCODER,
+            ),
+            ("deep", "GRU with attention", "scoring.estimators.neural.deep:Deep", _DEEP),
+        )
+        for target in ("satisfaction", "task_success", "turn_satisfaction", "miscommunication")
+    ),
+    *(
+        Entry(
+            "hybrid",
+            "Hybrid of feedback and ratings",
+            (target,),
+            "scoring.estimators.hybrid:Hybrid",
+            options={"target": target},
+            settings=_HYBRID,
+            min_examples=30,
+        )
+        for target in ("turn_satisfaction", "miscommunication")
     ),
 )
 

@@ -1,0 +1,1 @@
+"""The models of the extra `neural`. Only these modules import PyTorch."""
