@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
+from functools import partial
 from hashlib import blake2b
 from itertools import count
 from typing import Any
@@ -52,13 +53,9 @@ def create_study(
     matching = list(dialogs_matching(corpus, filters).values_list("key", "pk"))
     if not matching:
         raise InputError("No dialog passes this filter." if filters else "This corpus is empty.")
-
-    def lot(row: Sequence[Any]) -> bytes:
-        # Drawn by id, so that neither the order of import nor Python's version changes a sample.
-        return blake2b(f"{seed} {row[0]}".encode(), digest_size=8).digest()
-
+    lot = partial(_lot, seed)
     chosen = matching if sample is None else sorted(matching, key=lot)[:sample]
-    places = sorted(_places(questionnaire, chosen, progress), key=lot)
+    places = list(_places(questionnaire, chosen, progress))
     if not places:
         wanted = "a system turn that answers the user"
         if questionnaire.unit == "turn":
@@ -74,11 +71,49 @@ def create_study(
         # Choosing by system keeps that system's ratings representative; by content does not.
         "is_random": set(filters) <= {"system"},
     }
+    return _build(corpus, questionnaire, name, places, selection, progress)
+
+
+def create_study_of(
+    corpus: Corpus,
+    questionnaire: Questionnaire,
+    chosen: Sequence[tuple[int, int | None]],
+    *,
+    why: str,
+    name: str | None = None,
+) -> Study:
+    """A study of these items, each a dialog's pk and a turn; `why` says how they were picked."""
+    name = name_for_study(corpus, questionnaire, name)
+    dialogs = corpus.dialogs.visible().only("key", "corpus").in_bulk({pk for pk, _ in chosen})
+    places = [
+        (dialogs[pk].key if turn is None else f"{dialogs[pk].key}#{turn}", pk, turn)
+        for pk, turn in dict.fromkeys(chosen)
+        if pk in dialogs
+    ]
+    if not places:
+        raise InputError("There is nothing here to ask about.")
+    selection = {"why": why, "seed": 0, "n_dialogs": len(dialogs), "is_random": False}
+    return _build(corpus, questionnaire, name, places, selection, lambda *_: None)
+
+
+def _lot(seed: int, row: Sequence[Any]) -> bytes:
+    # Drawn by id, so that neither the order of import nor Python's version changes a sample.
+    return blake2b(f"{seed} {row[0]}".encode(), digest_size=8).digest()
+
+
+def _build(
+    corpus: Corpus,
+    questionnaire: Questionnaire,
+    name: str,
+    places: list[Place],
+    selection: dict[str, Any],
+    progress: Report,
+) -> Study:
     fields = {"spec": questionnaire.to_spec(), "is_simulated": corpus.is_simulated}
     with building(
         name, project=corpus.project, corpus=corpus, selection=selection, **fields
     ) as study:
-        _store_items(study, places, progress)
+        _store_items(study, sorted(places, key=partial(_lot, selection["seed"])), progress)
     return study
 
 
