@@ -36,13 +36,14 @@ def values_of(sheet: Sheet, known: Questionnaire | None, unit: Unit, scale: str)
     if known and len(left_out) == len(columns):
         asked = listed([question.name for question in known.questions])
         raise InputError(f"The questionnaire asks {asked}, but the file has {listed(left_out)}.")
-    readings, kinds = {}, {}
+    readings, kinds, numeric = {}, {}, []
     for column, question in columns.items():
         if column not in left_out:
             name, shape = question.name if question else column, shape_of(sheet, column)
             if question and (question.kind in ("several", "text") or is_declared):
                 shape = question.kind
             readings[name] = column, _reading(sheet, column, shape, question)
+            numeric += [name] if shape == "numbers" and scale != "nominal" else []
             if shape in ("text", "several") or (shape == "numbers" and scale):
                 kinds[name] = KINDS[scale] if shape == "numbers" else shape
     rows = list(zip(*(sheet.replies[column] for column, _ in readings.values()), strict=True))
@@ -59,6 +60,13 @@ def values_of(sheet: Sheet, known: Questionnaire | None, unit: Unit, scale: str)
         raise InputError(f"{sheet.table.name} has no answers.")
     if known is None or known.inferred:
         known = infer_questionnaire(unit, forms.values(), known=known, kinds=kinds)
+        # A word can stand beside the points of a scale, but makes categories of measurements.
+        for question in (q for q in known.questions if q.name in numeric):
+            column, reading = readings[question.name]
+            for cell, value in reading.items():
+                if isinstance(value, str) and (question.kind == "text" or value in question.levels):
+                    place = sheet.place(sheet.replies[column].index(cell))
+                    raise InputError(f"{place}: “{cell[:60]}” is not a number, as the others are.")
     texts = {}
     for cells, form in forms.items():
         try:

@@ -8,6 +8,7 @@ DialJury is then run again at ten times the size.
 """
 
 import argparse
+import signal
 import statistics
 import sys
 import time
@@ -103,6 +104,7 @@ def main():
     parser.add_argument("--no-scaling", action="store_true", help="skip ten times the size")
     parser.add_argument("--environments", type=Path, default=Path(gettempdir(), "dialjury-peers"))
     options = parser.parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the servers are stopped.
     columns = {name: measure(TOOLS[name], options.dialogs, options) for name in options.tools}
     if "dialjury" in columns and not options.no_scaling:
         columns["dialjury ×10"] = measure(DialJury, 10 * options.dialogs, options)
