@@ -10,18 +10,20 @@ MIN_REPEATED_ITEMS = 5
 N_SIMULATED_ITEMS = 20_000
 
 
-def ceiling(means: Floats, sizes: Integers, squares: float, *, by_vote: bool) -> Metrics:
+def ceiling(means: Floats, sizes: Integers, squares: Floats, *, by_vote: bool) -> Metrics:
     """The figures of a model that knew what endless raters would say of each item.
 
-    `squares` is the answers' sum of squared deviations from their items' `means`. A mean of n
-    answers carries 1/n of the pooled variance as noise. With `by_vote`, answers are 0 or 1, and
-    the items' true shares of yes are taken to follow a beta distribution. Empty if too few items
-    have several answers.
+    `squares` is each item's sum of squared deviations from its mean. A mean of n answers
+    carries 1/n of their variance as noise; a lone answer, the pooled variance. With `by_vote`,
+    answers are 0 or 1, and the items' true shares of yes are taken to follow a beta distribution.
+    Empty if too few items have several answers.
     """
     if np.sum(sizes > 1) < MIN_REPEATED_ITEMS or not np.ptp(means):
         return {}
     total = float(means.var(ddof=1))
-    noise = min(squares / float(np.sum(sizes - 1)) * float(np.mean(1 / sizes)), total)
+    pooled = squares.sum() / np.sum(sizes - 1)
+    variances = np.where(sizes > 1, squares / np.maximum(sizes - 1, 1), pooled)
+    noise = min(float(np.mean(variances / sizes)), total)
     if not by_vote:
         return {"r2": 1 - noise / total, "rmse": noise**0.5}
     rate, rng = float(means.mean()), np.random.default_rng(0)

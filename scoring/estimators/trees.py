@@ -16,7 +16,7 @@ MAX_COUNTED = 200
 MIN_LEAF = 3
 MIN_LEAF_SHARE = 0.01
 # Costs of a leaf to try, as shares of the root's impurity; the simplest tree comes first.
-PRUNINGS = (0.04, 0.02, 0.01, 0.005, 0.0025, 0.001)
+PRUNINGS = (1.0, 0.04, 0.02, 0.01, 0.005, 0.0025, 0.001)
 
 
 class Tree(BaseEstimator):

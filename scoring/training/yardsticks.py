@@ -40,9 +40,11 @@ def ceiling_of(run: Run) -> Metrics:
     by_vote = bool(run.learns.classes)
     if by_vote and (len(run.learns.classes) > 2 or ratings.categories.tolist() != [0, 1]):
         return {}
-    squares = float(np.sum(deviations(ratings, ratings.points) ** 2))
-    sizes = ratings.per_item[ratings.per_item > 0]
-    return ceiling(ratings.item_means, sizes, squares, by_vote=by_vote)
+    squares = ratings.sum_per_item(deviations(ratings, ratings.points) ** 2)
+    answered = ratings.per_item > 0
+    return ceiling(
+        ratings.item_means, ratings.per_item[answered], squares[answered], by_vote=by_vote
+    )
 
 
 def rival_figure(

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 _MONTH = "(?:january|february|march|april|june|july|august|september|october|november|december)"
 _DAY = r"\d{1,2}(?:st|nd|rd|th)?"
+_DAY_NAME = "(?:today|tomorrow|tonight|(?:mon|tues|wednes|thurs|fri|satur|sun)day)"
 _NUMBER = (
     r"(?:\d+(?:[.,]\d+)*(?:st|nd|rd|th)?|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve"
     r"|(?:thir|four|fif|six|seven|eigh|nine)teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty)\b"
@@ -15,8 +16,7 @@ _NUMBER = (
 _ENTITIES = {
     "link": r"(?:https?://|www\.)\S*[\w/]|[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+",
     "date": rf"(?:{_MONTH}|may) {_DAY}\b(?:,? \d{{4}})?|{_DAY} (?:of )?(?:{_MONTH}|may)\b"
-    rf"|\d{{1,4}}[/-]\d\d?[/-]\d{{1,4}}\b|(?:{_MONTH}|today|tomorrow|tonight"
-    r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b",
+    rf"|\d{{1,4}}[/-]\d\d?[/-]\d{{1,4}}\b|(?:{_MONTH}|{_DAY_NAME})\b",
     "time": r"\d\d?(?:[:. ]\d\d)? ?(?:[ap]\.? ?m|o['’]?clock)\b|\d\d?:\d\d\b",
     "price": rf"[$£€] ?{_NUMBER}|{_NUMBER} ?(?:dollars?|pounds?|euros?|cents?|gbp|usd|eur)\b",
     "phone": r"\+?\d(?:[ ()-]{0,2}\d){6,14}\b",
@@ -24,11 +24,10 @@ _ENTITIES = {
     "code": r"[a-z]{0,4}\d[a-z\d]*\b",
 }
 KINDS = frozenset(f"<{kind}>" for kind in _ENTITIES)
-_TOKEN = re.compile(
-    "|".join(f"(?P<{kind}>{shape})" for kind, shape in _ENTITIES.items())
-    + r"|<\w+>|\w+(?:['’]\w+)*",
-    re.IGNORECASE,
-)
+_ENTITY = "|".join(f"(?P<{kind}>{shape})" for kind, shape in _ENTITIES.items())
+# A shortcut, for speed: most words cannot begin an entity.
+_PLAIN = rf"(?!{_MONTH}|may|{_DAY_NAME}|{_NUMBER})[a-z]++(?=[ ,?!])"
+_TOKEN = re.compile(rf"(?=[^ ,?!])(?:{_PLAIN}|{_ENTITY}|<\w+>|\w+(?:['’]\w+)*)", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"[.?!][\"'”’)]*\s|[\n。？！]")
 _ABBREVIATIONS = frozenset({"st", "mr", "mrs", "ms", "dr", "ave", "rd"})
 _SLOT = re.compile(r"([\w.-]{1,60})=([^,()=]+)")

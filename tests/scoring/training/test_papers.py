@@ -162,9 +162,9 @@ def test_the_ceiling_is_what_knowing_the_truth_scores(by_vote):
     noise = rng.random((4000, 3))
     answers = (noise < truth[:, None]) * 1.0 if by_vote else truth[:, None] + noise - 0.5
     means = answers.mean(axis=1)
-    found = ceiling(means, np.full(4000, 3), np.sum((answers.T - means) ** 2), by_vote=by_vote)
+    found = ceiling(means, np.full(4000, 3), 3 * answers.var(axis=1), by_vote=by_vote)
     if by_vote:
         assert found["auc"] == pytest.approx(metrics.roc_auc_score(means > 0.5, truth), abs=0.02)
     else:
         assert found["r2"] == pytest.approx(metrics.r2_score(means, truth), abs=0.02)
-    assert ceiling(means, np.ones(4000), 0, by_vote=by_vote) == {}
+    assert ceiling(means, np.ones(4000), np.zeros(4000), by_vote=by_vote) == {}

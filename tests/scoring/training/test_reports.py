@@ -88,3 +88,18 @@ def test_progress_only_rises_and_cancelling_a_refit_stops_the_run(two_systems):
         )
     assert reported == sorted(reported) and len(set(reported)) > 10
     assert not Run.objects.exists()
+
+
+@pytest.mark.parametrize("model", ["paradise", "icfm", "eicfm", "cart"])
+def test_ten_dialogs_in_which_only_the_user_speaks_still_give_a_page(project, client_of, model):
+    calls = [
+        {
+            "id": str(n),
+            "system": f"v{n % 3}",
+            "labels": {"satisfaction": n % 5, "task_success": n == 0},
+            "turns": [{"speaker": "user", "text": "да " * (n % 4)}],
+        }
+        for n in range(10)
+    ]
+    run = train_now(import_dialogs(project, "few", calls).corpus, "satisfaction", model=model)
+    assert "do not rely" in page_of(run, client_of)
