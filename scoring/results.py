@@ -77,7 +77,7 @@ class Answers:
         )
 
 
-def _gold_answers(study: Study) -> list[tuple[int, dict[str, Any], dict[str, Any]]]:
+def _gold_answers(study: Study) -> list[tuple[int, Any, Any]]:
     """The worker, their replies and the right ones. Practice is left out: it comes with help."""
     answers = study.answers.visible().filter(
         state=Answer.State.CONFIRMED,

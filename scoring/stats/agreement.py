@@ -69,7 +69,7 @@ def fleiss_kappa(ratings: Ratings, *, weights: Distance = "plain") -> Estimate:
     observed, on_observed = _observed(ratings, weights)
     vote, shares = _shares(ratings)
     apart = to_all(ratings.points, shares, weights)
-    expected = shares @ apart
+    expected = float(shares @ apart)
     on_expected = -2 * vote * (apart[ratings.code] - expected) * observed / expected
     return of_ratio(
         1 - observed / expected, ratings, on_observed / expected, on_expected / expected

@@ -106,7 +106,7 @@ def _between_workers(ratings: Ratings, influence: Floats) -> tuple[float, float]
     Stat. 29(2), 238-249. Between two workers alone, neither's part in a disagreement shows.
     """
     is_known = ratings.worker >= 0
-    worker, item, influence = (part[is_known] for part in (ratings.worker, ratings.item, influence))
+    worker, item, influence = ratings.worker[is_known], ratings.item[is_known], influence[is_known]
     share = np.bincount(worker) / max(len(worker), 1)
     if np.count_nonzero(share) < 3:
         return 0.0, 0.0

@@ -99,10 +99,8 @@ def _on_a_line(choices: Choices, votes: Table, common: Table) -> Table:
     seat, code = choices.seat, choices.code
     kinds = _kinds_of_rater(common)
     log_kinds, mix = np.log(kinds), np.ones(len(kinds), np.float32)
-    belief, gold = (
-        np.tile(part / STATES_PER_LABEL, STATES_PER_LABEL)
-        for part in (votes, choices.gold_counts())
-    )
+    belief: Table = np.tile(votes / STATES_PER_LABEL, STATES_PER_LABEL)
+    gold = np.tile(choices.gold_counts() / STATES_PER_LABEL, STATES_PER_LABEL)
     tables = np.zeros((seat[-1] + 1, choices.n_codes, belief.shape[1]), np.float32)
     for _ in range(ROUNDS):
         tables[seat, code] = choices.matrix.T @ belief + gold
