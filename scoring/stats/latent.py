@@ -58,14 +58,15 @@ def _among_classes(choices: Choices, votes: Table, common: Table) -> Table:
         # Unknown workers are many people, whose errors need not be alike.
         counts[~choices.is_known] = 0
         chosen, asked = counts + weight * expected + 1e-9, choices.per_seat(counts)[seat] + weight
+        cases = (np.ones(len(belief), np.float32) @ belief + 1).reshape(n_states, n_codes)
         if remaining > LAST_ROUNDS:
+            # Until the states have settled, labels stay as common as their votes. Otherwise a
+            # label could turn into a name for the hard items.
+            cases *= common / cases.sum(axis=0)
             scores = choices.matrix @ np.log(chosen / asked)
         else:
             scores = _scores_without_own(choices, belief, chosen, asked)
-        # Labels stay as common as their votes. If EM chose that too, a label could turn into a
-        # name for the hard items.
-        cases = (np.ones(len(belief), np.float32) @ belief + 1).reshape(n_states, n_codes)
-        scores += np.log(cases / cases.sum(axis=0) * common).ravel()
+        scores += np.log(cases).ravel()
         belief = softmax(scores)
     return belief
 
