@@ -33,6 +33,7 @@ N_WORKERS = 12
 N_AWAITING_REVIEW = 8
 N_PLACES_LEFT = 6
 N_REJECTED = 3
+N_DOUBTFUL = 2
 N_GOLD = 6
 N_ATTENTION = 2
 # Long terms, so that the batches stay open and their work keeps waiting for review.
@@ -113,7 +114,9 @@ def _collect(
         reviewer=owner,
     )
     approve(batch, batch.assignments.all(), reviewer=owner)
-    work_on(batch, crowd, truths, n_assignments=N_AWAITING_REVIEW, rng=rng)
+    guessers = [member for member in crowd if member.guess_rate]
+    work_on(batch, guessers, truths, n_assignments=N_DOUBTFUL, rng=rng)
+    work_on(batch, crowd, truths, n_assignments=N_AWAITING_REVIEW - N_DOUBTFUL, rng=rng)
     assess(batch)
 
 

@@ -69,7 +69,7 @@ def test_the_same_steps_lead_into_a_marketplace_hit(study, market):
     check(study, "test", 30)
     batch = published(study, reward=Decimal("0.50"), quality={"consent": "Terms."})
     hit = batch.hits.first()
-    item = accept(hit, "W1").send(agree=1).send().answer()
+    item = accept(hit, "ANN").send(agree=1).send().answer()
     assert item.stop_number < 3
     assert "Hand in the HIT" in item.answer().text
-    assert "Please return" in accept(hit, "W2").send(agree=1).send().answer(**WRONG).text
+    assert "Please return" in accept(hit, "ABE").send(agree=1).send().answer(**WRONG).text
