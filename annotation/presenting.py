@@ -73,7 +73,7 @@ def worker_view(
         shown = list(shown)
         shown[item.turn] = {"speaker": shown[item.turn]["speaker"], "text": "…"}
     turns = _turns(questionnaire, shown, item.turn, words, players)
-    box = "" if comment is None else _comment_box(comment, language)
+    box = "" if comment is None else _comment_box(comment, words["comment"])
     return mark_safe(
         f"{frame[0]}{draft}{frame[1]}{turns}{frame[2]}{questions}{frame[3]}{box}{frame[4]}"
     )
@@ -120,8 +120,7 @@ def _is_transcription(questionnaire: Questionnaire) -> bool:
     return asks_for_words and not questionnaire.show_recognition
 
 
-def _comment_box(comment: str, language: str) -> str:
-    label = _words(language)["comment"]
+def _comment_box(comment: str, label: str) -> str:
     return (
         f'<details class="comment"{" open" * bool(comment)}><summary>{label}</summary>'
         f'<textarea name="{COMMENT_FIELD}" rows="2" dir="auto" maxlength="{MAX_COMMENT_LENGTH}" '

@@ -95,8 +95,9 @@ def add_check(
 def retire(check: Check) -> None:
     """Stop giving it out, and stop holding misses of it against anyone."""
     if Check.objects.filter(pk=check.pk, is_retired=False).update(is_retired=True):
-        Item.objects.filter(pk=check.item_id).update(gold=None)
-        check.study.touch()
+        if check.item_id:
+            Item.objects.filter(pk=check.item_id).update(gold=None)
+            check.study.touch()
 
 
 def add_attention_checks(study: Study, number: int, *, rng: Random | None = None) -> int:

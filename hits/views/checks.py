@@ -4,6 +4,7 @@ from random import Random
 
 from django.contrib import messages
 from django.core.paginator import Paginator
+from django.db import transaction
 from django.db.models import Count, Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -14,6 +15,7 @@ from annotation.presenting import transcript_of
 from dialjury.accounts.access import ProjectRequest, project_view
 from dialjury.accounts.models import Role
 from dialjury.errors import InputError
+from hits import audit
 from hits.models import Batch, Check
 from hits.quality import authoring
 from hits.quality.checks import waiting_checks, wording
@@ -92,7 +94,10 @@ def batch_quality(request: ProjectRequest, pk: int) -> HttpResponse:
     batch = batch_of(request, pk)
     form = QualityFields(request.POST if request.method == "POST" else None, initial=batch.quality)
     if form.is_valid():
-        Batch.objects.filter(pk=batch.pk).update(quality=form.quality_options())
+        with transaction.atomic():
+            Batch.objects.filter(pk=batch.pk).update(quality=form.quality_options())
+            changed = ", ".join(f"{name}: {form.cleaned_data[name]}" for name in form.changed_data)
+            audit.record(batch, request.user, "changed the quality options", changed[:500])
         messages.success(request, "Saved. It holds for workers from their next page on.")
         return redirect("batch_quality", request.project.slug, batch.pk)
     comments = batch.assignments.exclude(comment="").select_related("worker").order_by("-pk")
