@@ -12,7 +12,7 @@ Place = tuple[int | None, int | None]  # A dialog's primary key, and a turn in i
 def places_in(corpus: Corpus, sheet: Sheet) -> dict[str, Place]:
     """An item is a dialog's id, or `ID#TURN`. All must be dialogs, or all turns."""
     items = list(dict.fromkeys(sheet.items))
-    dialogs = {}
+    dialogs: dict[str, tuple[int, int]] = {}
     for chunk in chunks({*items, *(item.rpartition("#")[0] for item in items)}, 2000):
         found = corpus.dialogs.visible().filter(key__in=chunk).values_list("key", "pk", "n_turns")
         dialogs |= {key: (pk, n_turns) for key, pk, n_turns in found}

@@ -58,7 +58,9 @@ def import_answers(
         if len(longest := max(cells, key=len)) > MAX_NAME_LENGTH:
             place = sheet.place(cells.index(longest))
             raise InputError(f"{place}: an id can have at most {MAX_NAME_LENGTH} characters.")
-    places = places_in(corpus, sheet) if corpus else dict.fromkeys(sheet.items, (None, None))
+    places: dict[str, Place] = (
+        places_in(corpus, sheet) if corpus else dict.fromkeys(sheet.items, (None, None))
+    )
     unit: Unit = "dialog" if next(iter(places.values()))[1] is None else "turn"
     if corpus and questionnaire and (questionnaire.unit == "dialog") != (unit == "dialog"):
         raise InputError(

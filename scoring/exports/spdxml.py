@@ -107,8 +107,8 @@ def _add_attributes(element: Element, record: Record, *more: str) -> None:
 
 def _attributes(record: Record, logged: tuple[str, ...]) -> Iterator[tuple[str, str, Any, str]]:
     yield from (("log", name, record[name], "") for name in logged if name in record)
-    yield from (("meta", *pair, "") for pair in record.get("meta", {}).items())
-    yield from (("label", *pair, "") for pair in record.get("labels", {}).items())
+    yield from (("meta", name, v, "") for name, v in record.get("meta", {}).items())
+    yield from (("label", name, v, "") for name, v in record.get("labels", {}).items())
     answers = [answer for answer in record.get("answers", ()) if answer["counted"]]
     if any(isinstance(value, list) for a in answers for value in a["values"].values()):
         yield "log", "answers", answers, ""  # The schema has no type for a list.

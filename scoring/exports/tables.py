@@ -70,7 +70,7 @@ class Tables:
         self._contents, self._is_simulated = contents, contents.corpus.is_simulated
         self._studies = {study.pk: study for study in contents.studies}
         self._simulated_studies = {study.name for study in contents.studies if study.is_simulated}
-        replies = defaultdict(list)
+        replies: dict[str, list[Any]] = defaultdict(list)
         for question in (q for study in contents.studies for q in study.questionnaire.questions):
             replies[question.name] += _possible_replies(question)
         self._questions = {name: kind_of(values) for name, values in replies.items()}
@@ -276,8 +276,8 @@ def _places(chunk: Chunk, pks: Sequence[int], turns: Sequence[int | None]) -> Co
 
 
 def _of_entries(chunk: Chunk, entries: list[Entry]) -> tuple[Columns, list[dict[str, Any]]]:
-    pks, turns, records = ([entry[n] for entry in entries] for n in range(3))
-    return _places(chunk, pks, turns), records
+    places = _places(chunk, [entry[0] for entry in entries], [entry[1] for entry in entries])
+    return places, [entry[2] for entry in entries]
 
 
 def _of_reviews(reviews: list[tuple[str, str, bool, bool]]) -> Columns:
