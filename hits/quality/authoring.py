@@ -94,10 +94,10 @@ def add_check(
 @transaction.atomic
 def retire(check: Check) -> None:
     """Stop giving it out, and stop holding misses of it against anyone."""
-    if Check.objects.filter(pk=check.pk, is_retired=False).update(is_retired=True):
-        if check.item_id:
-            Item.objects.filter(pk=check.item_id).update(gold=None)
-            check.study.touch()
+    was_active = Check.objects.filter(pk=check.pk, is_retired=False).update(is_retired=True)
+    if was_active and check.item_id:
+        Item.objects.filter(pk=check.item_id).update(gold=None)
+        check.study.touch()
 
 
 def add_attention_checks(study: Study, number: int, *, rng: Random | None = None) -> int:
