@@ -1,5 +1,6 @@
 """A table's cells as the values of a questionnaire: the study's, or one worked out from them."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +21,8 @@ from annotation.questionnaires import (
 from dialjury.errors import InputError
 
 KINDS = {"nominal": "nominal", "ordinal": "ordinal", "interval": "number"}
+
+_SPOILT = re.compile(r"\d|^#|^-?inf", re.IGNORECASE)  # “3 pts” or “#DIV/0!” is no “cannot tell”.
 
 
 @dataclass(frozen=True)
@@ -64,7 +67,10 @@ def values_of(sheet: Sheet, known: Questionnaire | None, unit: Unit, scale: str)
         for question in (q for q in known.questions if q.name in numeric):
             column, reading = readings[question.name]
             for cell, value in reading.items():
-                if isinstance(value, str) and (question.kind == "text" or value in question.levels):
+                is_stray = (
+                    question.kind == "text" or value in question.levels or _SPOILT.search(cell)
+                )
+                if isinstance(value, str) and is_stray:
                     place = sheet.place(sheet.replies[column].index(cell))
                     raise InputError(f"{place}: “{cell[:60]}” is not a number, as the others are.")
     texts = {}

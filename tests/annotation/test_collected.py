@@ -52,6 +52,7 @@ def add(project, file_of):
     [
         (LONG, []),
         ("Round 1\n\nTask;Rater;Rating;Time\n007;ann;1,0;9\n007;bob;2;9\nb;ann;4;9\nb;bob;4;9", []),
+        ("id,ann,bob\n007,1,2\nb,4,4\nTotal,5,6\n", ["--columns=raters"]),
         ("id,ann,bob,cy\n007,1,2,\nb,4,4,NA\n", ["--columns=raters"]),
     ],
 )
@@ -125,7 +126,7 @@ def test_turns_take_a_study_s_own_labels(project, add):
     ("text", "options", "message"),
     [
         ("item,ann,bob\na,1,2\n", [], "--columns raters"),
-        ("item,label\na,1.5\nb,2\nc,3 pts\n", [], "line 4: “3 pts” is not a number"),
+        ("item,label\na,1\nb,2\nc,3 pts\n", [], "line 4: “3 pts” is not a number"),
         (LONG, ["--corpus=calls"], "line 4: the corpus “calls” has no dialog “b”"),
         ("item,turn,label\n007,1,1\n", ["--corpus=calls"], "turns 0 to 0"),
         ("item,worker,q1\na,x,3\na,y,9\n", ["--questionnaire=satisfaction"], "line 3: .*q1"),

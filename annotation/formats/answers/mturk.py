@@ -160,9 +160,14 @@ def _details(table: Table) -> list[dict[str, Any]]:
         *(_optional(table, name) for name in names), strict=True
     ):
         detail: dict[str, Any] = {"meta": {"reward": reward} if reward else {}}
-        if status.lower() == "approved":
+        if status.lower().startswith("approved"):
             detail["state"] = "confirmed"
-        elif status.lower() == "rejected" or reason.lower() not in ("", "na", "nan", "false"):
+        elif status.lower().startswith("rejected") or reason.lower() not in (
+            "",
+            "na",
+            "nan",
+            "false",
+        ):
             detail["state"] = "rejected"
         detail["seconds"] = number_in(seconds, ".")
         with suppress(ValueError):  # A spreadsheet may have respelled it, and dropped the zone.

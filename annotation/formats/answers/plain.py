@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 
 from annotation.formats.answers.sheet import (
     ITEM,
@@ -27,6 +28,7 @@ _NO_REPLY = re.compile(
     r"|(label|consensus|prediction):.*"
 )
 _RATER = re.compile(r"(rater|annotator|worker|coder|judge|observer|labell?er|expert).+|[rwaj]\d+")
+_TOTAL = re.compile(r"((grand )?totals?|sum|average|mean):?", re.IGNORECASE)
 _NUMBERED_QUESTION = re.compile(r"(q|question)\d+")
 _NOT_COUNTED = {"counted": ("false", "0", "no"), "status": ("rejected",), "state": ("rejected",)}
 
@@ -40,6 +42,9 @@ def read(table: Table, layout: Layout) -> Sheet:
         )
     worker, turn = _named(table, layout.worker) or _first(table, *WORKER), _first(table, *TURN)
     items = table.column(item)
+    if items and items[-1] not in items[:-1] and _TOTAL.fullmatch(items[-1]):
+        table = replace(table, rows=table.rows[:-1], lines=table.lines[:-1])
+        items.pop()
     if turn and turn != item:
         items = with_turns(items, table.column(turn))
     workers = table.column(worker) if worker else [""] * len(table)
