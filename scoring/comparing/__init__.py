@@ -1,0 +1,1 @@
+"""Comparing a corpus's systems, weeks or other groups by one source of ratings."""
