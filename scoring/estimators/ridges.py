@@ -86,15 +86,17 @@ class Ridges(BaseEstimator):
 
         The model for new examples is the folds' mean: about as good as one more fit, and free.
         """
-        n, (n_rows, *shape) = len(vectors.numbers), self.coefficients_.shape
-        flat = self.coefficients_.reshape(n_rows, np.prod(shape))
-        by_fold = _product(vectors, flat).reshape(n, *shape) + self.intercepts_[:, None]
-        return by_fold.mean(axis=1) if folds is None else by_fold[np.arange(n), folds]
+        intercepts = self.intercepts_.mean(axis=0) if folds is None else self.intercepts_[folds]
+        return sums(vectors, self.coefficients_, folds) + intercepts[..., None, :]
 
 
-def _product(vectors: Vectors, coefficients: Numbers) -> Numbers:
-    n_numbers = vectors.numbers.shape[1]
-    return vectors.numbers @ coefficients[:n_numbers] + vectors.terms @ coefficients[n_numbers:]
+def sums(vectors: Vectors, coefficients: Numbers, folds: Integers | None) -> Numbers:
+    """The vectors times coefficients whose second axis is the fold: its own, or else their mean."""
+    (n, n_numbers), (n_rows, *shape) = vectors.numbers.shape, coefficients.shape
+    flat = coefficients.reshape(n_rows, np.prod(shape))
+    products = vectors.numbers @ flat[:n_numbers] + vectors.terms @ flat[n_numbers:]
+    by_fold = products.reshape(n, *shape)
+    return by_fold.mean(axis=1) if folds is None else by_fold[np.arange(n), folds]
 
 
 def _conjugate_gradients(apply: Callable[[Numbers], Numbers], right: Numbers) -> Numbers:

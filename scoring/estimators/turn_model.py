@@ -7,19 +7,24 @@ from sklearn.base import BaseEstimator
 
 from scoring.estimators import explanation
 from scoring.estimators.folds import Integers
-from scoring.estimators.ridges import Lesson, Prior, Ridges
+from scoring.estimators.ridges import Lesson, Prior, Ridges, sums
 from scoring.estimators.vectors import Vectoriser
-from scoring.features.descriptions import Numbers, describe_turns, summarise
+from scoring.features.descriptions import Numbers, describe_turns
 from scoring.features.turns import Turns
 
 MIN_RATED_TURNS = 30
 MAX_RATED_TURNS = 100_000
-PRIOR = Prior(0.05, 0.4)
-N_TURNS_AT_ONCE = 20_000
+PRIOR = Prior(0.02, 0.35)
+DECAY = 0.85  # People who judge a whole dialog remember its end best.
+N_PARTS = 3
 
 
 class TurnModel(BaseEstimator):
-    """Its opinions of a dialog are the mean, lowest, highest and latest of its turns' scores."""
+    """Its opinions of a dialog are means over the turns, of three parts of their scores.
+
+    Those come from a turn's measures, from its own words and acts, and from the turn that it
+    answers. What counts for one turn need not count as much for the whole.
+    """
 
     @classmethod
     def fitted(
@@ -34,44 +39,45 @@ class TurnModel(BaseEstimator):
             ratings[turns.starts[dialog] + np.fromiter(by_turn, int)] = list(by_turn.values())
         known = np.flatnonzero(~np.isnan(ratings))
         known = known[:: len(known) // MAX_RATED_TURNS + 1]
-        fold_of_dialog = np.zeros(len(turns.lengths), dtype=np.intp)
-        fold_of_dialog[turns.dialog[rows]] = lesson.folds
-        folds = fold_of_dialog[turns.dialog]
-        is_in_all_folds = set(folds[known]) == set(lesson.folds)
-        if len(known) < MIN_RATED_TURNS or not is_in_all_folds or not np.ptp(ratings[known]):
+        folds = np.zeros(len(turns.lengths), dtype=np.intp)
+        folds[turns.dialog[rows]] = lesson.folds
+        dialogs, ratings = turns.dialog[known], ratings[known]
+        is_in_all_folds = set(folds[dialogs]) == set(lesson.folds)
+        if len(known) < MIN_RATED_TURNS or not is_in_all_folds or not np.ptp(ratings):
             return None, np.empty((len(rows), 0), dtype=np.float32)
-
         model = cls()
-        model.n_rated_, model.speakers_ = len(known), np.unique(turns.is_user[known])
-        # On the dialogs' scale, so that the verdict can weigh all opinions alike.
-        outputs = (ratings[known] - ratings[known].mean()) / ratings[known].std()
-        outputs = outputs[:, None] * lesson.outputs[:, 0].std()
-        description = describe_turns(turns, known)
-        model.vectoriser_, model.ridges_ = Vectoriser().fit(description), Ridges()
-        own = Lesson(outputs, np.ones(len(known)), turns.dialog[known], folds[known])
-        vectors = model.vectoriser_.transform(description)
-        held_out = model.ridges_.fit_held_out(vectors, own, [PRIOR])
-        scores = np.full(len(turns.dialog), np.nan, dtype=np.float32)
-        scores[known] = held_out[:, 0, 0]
-        return model, model._opinions(turns, scores, folds)[turns.dialog[rows]]
+        own = Lesson(ratings[:, None] / ratings.std(), np.ones(len(known)), dialogs, folds[dialogs])
+        model._fit(turns, known, own)
+        opinions = model.opinions(turns, folds)[turns.dialog[rows]]
+        # Scaled so that each part, like any other learner, speaks for the whole of the output.
+        total = opinions.sum(axis=1) - opinions.sum(axis=1).mean()
+        scale = N_PARTS * float(total @ lesson.outputs[:, 0] / (total @ total + 1e-6))
+        model.coefficients_ *= scale
+        return model, opinions * scale
 
-    def opinions(self, turns: Turns) -> Numbers:
-        return self._opinions(turns, np.full(len(turns.dialog), np.nan, dtype=np.float32))
-
-    def _opinions(self, turns: Turns, scores: Numbers, folds: Integers | None = None) -> Numbers:
-        """Fills in the `scores` that are NaN; with `folds`, by the model that left each out."""
-        is_scored = np.isin(turns.is_user, self.speakers_)
-        missing = np.flatnonzero(is_scored & np.isnan(scores))
-        for start in range(0, len(missing), N_TURNS_AT_ONCE):
-            rows = missing[start : start + N_TURNS_AT_ONCE]
-            vectors = self.vectoriser_.transform(describe_turns(turns, rows))
-            scores[rows] = self.ridges_.predict(vectors, None if folds is None else folds[rows])[
-                :, 0, 0
-            ]
-        mean, _, lowest, highest, latest = summarise(
-            scores[is_scored, None], turns.dialog[is_scored], len(turns.lengths)
+    def _fit(self, turns: Turns, rows: Integers, lesson: Lesson) -> None:
+        self.n_rated_, self.speakers_ = len(rows), np.unique(turns.is_user[rows])
+        description = describe_turns(turns, rows)
+        self.vectoriser_, ridges = Vectoriser().fit(description), Ridges()
+        ridges.fit_held_out(self.vectoriser_.transform(description), lesson, [PRIOR])
+        of_bags = np.array([1 if "this turn" in bag else 2 for bag in self.vectoriser_.terms_], int)
+        parts = np.pad(of_bags[self.vectoriser_.bag_of_term()], (len(self.vectoriser_.columns_), 0))
+        self.coefficients_ = ridges.coefficients_[:, :, 0] * (
+            parts[:, None, None] == range(N_PARTS)
         )
-        return np.nan_to_num(np.hstack([mean, lowest, highest, latest]))
+
+    def opinions(self, turns: Turns, folds: Integers | None = None) -> Numbers:
+        """A row per dialog; with each one's fold, by the model that left it out."""
+        rows = np.flatnonzero(np.isin(turns.is_user, self.speakers_))
+        totals = np.zeros((len(turns.lengths), N_PARTS), dtype=np.float32)
+        if len(rows):
+            dialogs = turns.dialog[rows]
+            vectors = self.vectoriser_.transform(describe_turns(turns, rows))
+            scores = sums(vectors, self.coefficients_, None if folds is None else folds[dialogs])
+            weights = DECAY ** (np.searchsorted(dialogs, dialogs, "right") - np.arange(len(rows)))
+            weights /= np.bincount(dialogs, weights)[dialogs]
+            np.add.at(totals, dialogs, (scores * weights[:, None]).astype(np.float32))
+        return totals
 
     def explain(self) -> explanation.Section:
         note = (

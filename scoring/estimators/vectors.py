@@ -20,8 +20,10 @@ class Vectors(NamedTuple):
 
 
 class Vectoriser(BaseEstimator):
-    """Numbers become z-scores of their logarithms, and terms TF-IDF. Each bag has a mean square
-    of 1 in all, and so has each number."""
+    """Numbers become z-scores of their logarithms, and terms TF-IDF.
+
+    An example's terms of one bag have a sum of squares equal to that bag's emphasis.
+    """
 
     def fit(self, description: Description) -> Self:
         numbers = _tamed(description.numbers)
@@ -33,7 +35,7 @@ class Vectoriser(BaseEstimator):
         self.columns_ = varied[np.sort(np.unique(sketch.astype(np.float32), return_index=True)[1])]
         self.mean_ = mean[self.columns_]
         self.deviation_ = deviation[self.columns_].astype(np.float32)
-        self.terms_, self.rarities_ = {}, {}
+        self.terms_, self.rarities_, self.emphases_ = {}, {}, description.emphases
         for name, bag in description.bags.items():
             counts = np.bincount(bag.indices)
             terms = np.flatnonzero(counts >= 2)
@@ -60,7 +62,8 @@ class Vectoriser(BaseEstimator):
         columns, starts = columns[kept], np.searchsorted(kept, bag.indptr).astype(np.int32)
         values = np.log1p(bag.data[kept]) * self.rarities_[name].take(columns)
         shape = (bag.shape[0], len(terms))
-        lengths = np.sqrt(csr_array((values**2, columns, starts), shape=shape).sum(axis=1))
+        squares = csr_array((values**2, columns, starts), shape=shape).sum(axis=1)
+        lengths = np.sqrt(squares / self.emphases_.get(name, 1))
         return csr_array((values / lengths.repeat(np.diff(starts)), columns, starts), shape=shape)
 
     def bag_of_term(self) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Describing a whole dialog, or a turn in its context, from the table of turns."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,17 +26,18 @@ class Description:
     numbers: Numbers
     topics: list[str]
     bags: dict[str, csr_array]
+    emphases: dict[str, float] = field(default_factory=dict)  # Of bags; 1 unless given.
 
     def __len__(self) -> int:
         return len(self.numbers)
 
     def take(self, rows: Integers) -> "Description":
         bags = {name: bag[rows] for name, bag in self.bags.items()}
-        return Description(self.numbers[rows], self.topics, bags)
+        return replace(self, numbers=self.numbers[rows], bags=bags)
 
-    def with_numbers(self, numbers: NDArray[np.floating], topic: str) -> "Description":
+    def with_numbers(self, numbers: NDArray[np.floating], topics: list[str]) -> "Description":
         joined = np.hstack([self.numbers, numbers], dtype=np.float32)
-        return Description(joined, [*self.topics, *[topic] * numbers.shape[1]], self.bags)
+        return replace(self, numbers=joined, topics=self.topics + topics)
 
 
 def _topics(speaker: str) -> list[str]:
@@ -90,32 +91,37 @@ def _mean(adder: csr_array, filled: Numbers, is_logged: NDArray[np.bool_]) -> Nu
 
 def describe_turns(turns: Turns, rows: Integers) -> Description:
     """These turns, each with what came before it and nothing that came after."""
-    user, system = (
-        latest(wanted, turns.dialog)[rows] for wanted in (turns.is_user, ~turns.is_user)
-    )
-    recent = _recent(turns, rows, turns.dialog[rows])
-    places = {"this turn": rows, "the system's last turn": system, "the user's last turn": user}
-    found = describe_places(turns, places)
+    user, system = (latest(is_of, turns.dialog)[rows] for is_of in (turns.is_user, ~turns.is_user))
+    own, other = np.where(turns.is_user[rows], (user, system), (system, user))
+    places = {
+        "this turn": (rows, 1.0),
+        "the turn that it answers": (other, 0.45),
+        "the speaker's last turn": (own, 0.0),
+    }
     is_logged = ~np.isnan(turns.measures)
+    recent = _recent(turns, rows, turns.dialog[rows])
     earlier = _mean(recent, np.where(is_logged, turns.measures, 0), is_logged)
-    return Description(
-        np.hstack([found.numbers, earlier]),
-        found.topics + _topics("earlier turns"),
-        found.bags | {"Words (earlier turns)": recent @ turns.words},
-    )
+    return describe_places(turns, places).with_numbers(earlier, _topics("earlier turns"))
 
 
-def describe_places(turns: Turns, places: Mapping[str, Integers]) -> Description:
-    """Side by side, for each named place, the turn in that row of the table; -1 is none."""
-    bags = {}
-    for name, rows in places.items():
-        examples = np.flatnonzero(rows >= 0)
-        picker = _weights(examples, rows[examples], 1.0, len(rows), turns)
-        bags |= {f"Words ({name})": picker @ turns.words, f"Acts ({name})": picker @ turns.acts}
+def describe_places(turns: Turns, places: Mapping[str, tuple[Integers, float]]) -> Description:
+    """Side by side, the turns in each named place.
+
+    A place has a row of the table per example, -1 for none, and the emphasis on its words and
+    acts, 0 to leave them out.
+    """
+    bags, emphases = {}, {}
+    for name, (rows, emphasis) in places.items():
+        if emphasis:
+            examples = np.flatnonzero(rows >= 0)
+            picker = _weights(examples, rows[examples], 1.0, len(rows), turns)
+            for kind, terms in (("Words", turns.words), ("Acts", turns.acts)):
+                bags[f"{kind} ({name})"], emphases[f"{kind} ({name})"] = picker @ terms, emphasis
     return Description(
-        np.hstack([values_at(turns.measures, rows) for rows in places.values()]),
+        np.hstack([values_at(turns.measures, rows) for rows, _ in places.values()]),
         [topic for name in places for topic in _topics(name)],
         bags,
+        emphases,
     )
 
 
