@@ -1,6 +1,7 @@
 """What is measured of each turn: recognition, timing, cues, and what it repeats or takes up."""
 
 from collections.abc import Mapping, Sequence
+from operator import methodcaller
 from typing import Any
 
 import numpy as np
@@ -62,6 +63,7 @@ MEASURES = {
     "values_changed": "Values changed",
 }
 COLUMN = {name: number for number, name in enumerate(MEASURES)}
+_LOGGED = ("confidence", "acts_confidence", "barge_in", "dtmf", "start", "end")
 _LIMIT = 1e9  # No logged number may overflow the sums of squares that models take.
 
 
@@ -110,8 +112,11 @@ class _Order:
 
     def n_earlier(self, terms: Terms) -> Integers:
         """For each occurrence, how often its speaker has used the term before in the dialog."""
-        order = np.argsort(keys := terms.marked(self.voice).codes, kind="stable")
-        keys, steps = keys[order], np.arange(len(order))
+        steps = np.arange(len(terms.rows))
+        # With its position in a code's low bits, a plain sort does for a stable, far slower one.
+        n_bits = len(steps).bit_length()
+        keys = np.sort(terms.marked(self.voice).codes.view(np.int64) >> n_bits << n_bits | steps)
+        keys, order = keys >> n_bits, keys & ((1 << n_bits) - 1)
         earlier = np.empty_like(steps)
         earlier[order] = steps - np.maximum.accumulate(steps * (keys != np.roll(keys, 1)))
         return earlier
@@ -196,13 +201,9 @@ def _logged_measures(
     turns: Sequence[Mapping[str, Any]], order: _Order, n_words: Integers
 ) -> dict[str, Any]:
     logged = set().union(*turns)
-    missing = np.full(order.n, np.nan)
-    found = {
-        name: np.array([turn.get(name, np.nan) for turn in turns], dtype=float)
-        if name in logged
-        else missing
-        for name in ("confidence", "acts_confidence", "barge_in", "dtmf", "start", "end")
-    }
+    found = dict.fromkeys(_LOGGED, np.full(order.n, np.nan))
+    for name in logged.intersection(_LOGGED):
+        found[name] = np.fromiter(map(methodcaller("get", name, np.nan), turns), float, order.n)
     seconds = found["end"] - found["start"]
     found["duration"] = seconds = np.where(seconds >= 0, seconds, np.nan)
     found["pause"] = found["start"] - values_at(found["end"], order.previous)
