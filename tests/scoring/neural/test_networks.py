@@ -2,8 +2,6 @@ import shutil
 
 import numpy as np
 import pytest
-import torch
-from safetensors.numpy import load_file
 from sklearn.metrics import r2_score
 
 from annotation.importing import import_dialogs
@@ -15,6 +13,9 @@ from scoring.features.examples import Example, as_logged
 from scoring.training import train_now
 from scoring.training.predicting import predictions_for
 from tests.scoring.training.calls import make_calls
+
+torch = pytest.importorskip("torch")
+load_file = pytest.importorskip("safetensors.numpy").load_file
 
 
 @pytest.fixture(params=["encoder", "deep"])
