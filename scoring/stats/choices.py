@@ -1,6 +1,6 @@
 """Answers as a sparse matrix, on which a round of EM is two products."""
 
-from functools import reduce
+from functools import cached_property, reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,6 +42,13 @@ class Choices:
             ),
             (len(self.size), len(keys)),
         )
+
+    @cached_property
+    def checked(self) -> sparse.csc_array:
+        """Transposed, and without the answers that stand alone: those say nothing of a worker."""
+        checked = self.matrix.T.copy()
+        checked.data[np.repeat(self.size == 1, self.size)] = 0
+        return checked
 
     def per_seat(self, per_column: Table) -> Table:
         return np.add.reduceat(per_column, self._first)

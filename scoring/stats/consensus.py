@@ -33,7 +33,6 @@ MEAN_TOLERANCE = 1 / 8
 # The pooled variance counts as this many answers on each item, whose own few say little.
 POOLED_ANSWERS = 4
 TIE_MARGIN = 0.01  # Labels whose probabilities are closer than this are tied.
-SETTLES_A_TIE = 0.8  # An even vote stays flagged unless the workers' records make `auto` this sure.
 
 
 class Fit(NamedTuple):
@@ -135,9 +134,7 @@ def _fit_steps(ratings: Ratings) -> Fit:
     if not is_ordered:  # The parts of an ordinal step already allow for items between two labels.
         support = shares[np.arange(len(code)), code]
         confidence += latent.real_dissent(choices, belief) * np.minimum(support - confidence, 0)
-        is_tie = is_tie | (
-            ((shares == support[:, None]).sum(axis=1) > 1) & (confidence < SETTLES_A_TIE)
-        )
+        is_tie = is_tie | ((shares == support[:, None]).sum(axis=1) > 1)
     table = _table(ratings, ratings.categories[code], confidence, is_tie)
     return Fit(table, workers.against_belief(ratings, choices, belief))
 

@@ -36,8 +36,6 @@ def posterior(ratings: Ratings, choices: Choices) -> Table:
     """For each answered item, each category's probability."""
     votes = choices.votes()
     common = (votes.sum(axis=0) + 1) / (len(votes) + choices.n_codes)
-    # Where nothing checks an answer, EM stays near its start, which must not be certainty.
-    votes[choices.size == 1] = (votes[choices.size == 1] + common) / 2
     belief = (_on_a_line if is_ordered(ratings) else _among_classes)(choices, votes, common)
     return belief.reshape(len(votes), -1, choices.n_codes).sum(axis=1)
 
@@ -50,7 +48,7 @@ def _among_classes(choices: Choices, votes: Table, common: Table) -> Table:
     gold = np.tile(choices.gold_counts() / n_states, n_states)
     belief, weight = _by_clarity(votes, n_states), n_codes - 1 + CROWD_WEIGHT
     for remaining in range(ROUNDS, 0, -1):
-        counts = choices.matrix.T @ belief + gold
+        counts = choices.checked @ belief + gold
         hits, seen = (choices.per_seat(row_sums(part)) for part in (counts * is_right, counts))
         crowd = (hits.sum() + 1) / (seen.sum() + 2 - 1 / n_codes)
         accuracy = ((hits + CROWD_WEIGHT * crowd) / (seen + CROWD_WEIGHT))[seat, None]
@@ -87,8 +85,8 @@ def _scores_without_own(choices: Choices, belief: Table, chosen: Table, asked: T
     step = max(CELLS_AT_ONCE * len(belief) // (belief.shape[1] * int(starts[-1])), 1)
     for first in range(0, len(belief), step):
         rows, edges = slice(first, first + step), starts[first : first + step + 1]
-        column = choices.column[edges[0] : edges[-1]]
-        own = np.repeat(belief[rows], choices.size[rows], axis=0)
+        column, size = choices.column[edges[0] : edges[-1]], choices.size[rows]
+        own = np.repeat(belief[rows] * (size > 1)[:, None], size, axis=0)
         own[~choices.is_known[column]] = 0
         chance = np.maximum(chosen.take(column, 0) - own, 1e-6) / (asked.take(column, 0) - own)
         scores[rows] = np.add.reduceat(np.log(chance), edges[:-1] - edges[0])
@@ -104,7 +102,7 @@ def _on_a_line(choices: Choices, votes: Table, common: Table) -> Table:
     gold = np.tile(choices.gold_counts() / STATES_PER_LABEL, STATES_PER_LABEL)
     tables = np.zeros((seat[-1] + 1, choices.n_codes, belief.shape[1]), np.float32)
     for _ in range(ROUNDS):
-        tables[seat, code] = choices.matrix.T @ belief + gold
+        tables[seat, code] = choices.checked @ belief + gold
         kind = softmax(tables.reshape(len(tables), -1) @ log_kinds.T + np.log(mix))
         # A bias is taken to be as likely as its opposite, which fixes the scale's place.
         found = (kind.sum(axis=0) + CROWD_WEIGHT / len(kinds)).reshape(len(BIASES), -1)

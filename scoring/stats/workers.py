@@ -2,7 +2,8 @@
 
 On a scale with steps, quality is the chance that their answer is the true label. On numbers it is
 their reliability, once their bias is taken off. Bias and noise (a standard deviation) are in points
-of the scale, and NaN on a nominal one. All are drawn towards the crowd's where answers are few.
+of the scale, and NaN on a nominal one. All are drawn towards the crowd's where answers are few,
+and are NaN where no answer can be checked against another or against gold.
 """
 
 from typing import Any
@@ -26,7 +27,7 @@ def table(
 
 def against_belief(ratings: Ratings, choices: Choices, belief: Table) -> pd.DataFrame:
     """Given each item's chance of each label, and gold."""
-    counts = choices.matrix.T @ belief + choices.gold_counts()
+    counts = choices.checked @ belief + choices.gold_counts()
     seen, seat = counts.sum(axis=1), choices.worker + 1
     quality = _shrunk(ratings, seat, counts[np.arange(len(seat)), choices.code], seen)
     if ratings.level == "nominal":
@@ -46,5 +47,5 @@ def against_labels(ratings: Ratings, labels: NDArray[Any]) -> pd.DataFrame:
 
 def _shrunk(ratings: Ratings, seat: NDArray[Any], sums: NDArray[Any], seen: NDArray[Any]) -> Floats:
     own, count = (sum_by(seat, part, len(ratings.workers) + 1) for part in (sums, seen))
-    crowd = own.sum() / max(count.sum(), 1)
+    crowd = own.sum() / count.sum() if count.sum() else np.nan
     return ((own + CROWD_WEIGHT * crowd) / (count + CROWD_WEIGHT))[1:]

@@ -86,7 +86,7 @@ def test_any_table_gives_labels_on_its_scale_whatever_its_row_order(seed):
     pd.testing.assert_frame_equal(first.items, second.items, check_exact=True)
     assert first.items.label.between(rows[:, 2].min(), rows[:, 2].max()).all()
     assert first.items.confidence.between(0, 1).all()
-    assert first.workers.quality.between(0, 1).all()
+    assert first.workers.quality.dropna().between(0, 1).all()
 
 
 def test_further_answers_go_to_the_unsure_items_that_have_room():
