@@ -52,14 +52,15 @@ def arrive(request: HttpRequest, key: str) -> HttpResponse:
 def begin(request: HttpRequest, key: str, token: str) -> HttpResponse:
     batch = _batch(key)
     number, remote_id = unsign(f"submission.{key}", token).split("-")
+    worker_id = int(number)
     if request.method != "POST":
-        if known := batch.assignments.filter(remote_id=remote_id, worker=number).first():
+        if known := batch.assignments.filter(remote_id=remote_id, worker=worker_id).first():
             return HttpResponseRedirect(next_path(batch, known))
         context = introduction(batch) | {"has_work": True, "action": request.path}
         return worker_page(batch, "work/welcome.html", context)
-    if detour := gate(batch, int(number), request.path):
+    if detour := gate(batch, worker_id, request.path):
         return HttpResponseRedirect(detour, status=303)
-    assignment = _lease(batch, int(number), remote_id)
+    assignment = _lease(batch, worker_id, remote_id)
     if assignment is None:
         return turned_away(batch, "no_work")
     return HttpResponseRedirect(next_path(batch, assignment), status=303)
@@ -85,8 +86,8 @@ def account(request: ProjectRequest) -> HttpResponse:
             error = str(refusal)
     found = connected.first()
     context = {"account": found, "ids": ids if error else found, "error": error}
-    context["fee_percent"] = found and found.fee_rate * 100
-    return render(request, "hits/prolific_account.html", context)
+    fee = {"fee_percent": found and found.fee_rate * 100}
+    return render(request, "hits/prolific_account.html", context | fee)
 
 
 def _batch(key: str) -> Batch:

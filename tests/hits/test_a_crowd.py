@@ -14,7 +14,10 @@ import pytest
 from tests.hits.crowds import GOOD
 from tests.sites import Site
 
-N_WORKERS, N_ITEMS, RATERS = 64, 80, 3
+N_WORKERS, N_ITEMS, RATERS = 64, 60, 3
+TIME_RUNS_OUT = (
+    "Assignment.objects.update(expires_at=Assignment.objects.earliest('pk').accepted_at)"
+)
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
@@ -70,19 +73,21 @@ def test_every_item_gets_exactly_the_answers_asked_for(site, tmp_path):
     corpus.write_text("\n".join(json.dumps({"id": f"{n}", "turns": turns}) for n in range(N_ITEMS)))
     site.run("import_corpus", corpus, "--corpus=calls")
     study = ["--corpus=calls", "--questionnaire=satisfaction", "--items-per-hit=2", "--reward=0.10"]
-    url = site.serve().run("publish", *study, "--channel=link", "--budget=12")["url"]
+    url = site.serve().run("publish", *study, "--channel=link", "--budget=9")["url"]
     together = Barrier(N_WORKERS, timeout=120)
 
     def take_part(seed):
         person = Person(url, seed)
         welcome = person.open(url)
         together.wait()
-        if abandoned := person.work(welcome, quits=0.15):
+        abandoned = person.work(welcome, quits=0.15)
+        if abandoned and seed % 2:
             person.stop(abandoned)
         return bool(abandoned)
 
     with ThreadPoolExecutor(N_WORKERS) as pool:
         assert sum(pool.map(take_part, range(N_WORKERS))) > 5
+    site.command("shell", "-c", f"from hits.models import *; {TIME_RUNS_OUT}").check_returncode()
     latecomer = Person(url, N_WORKERS)
     while "Nothing to rate" not in (welcome := latecomer.open(url)).text:
         latecomer.work(welcome)
