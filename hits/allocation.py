@@ -30,11 +30,8 @@ def lease_next(batch: Batch, worker_id: int, *, after: int = 0) -> Assignment | 
         return held
     if not (batch.is_open and batch.is_ready):
         return None
-    try:
-        return _lease(batch, worker_id, _items_of(pending), after)
-    except IntegrityError:
-        # The same worker's other request got there first; this place was rolled back.
-        return held_lease(batch, worker_id)
+    # The same worker's other request may have got a lease first, or even the last place.
+    return _lease(batch, worker_id, _items_of(pending), after) or held_lease(batch, worker_id)
 
 
 def lease_for_submission(batch: Batch, worker_id: int, remote_id: str) -> Assignment | None:
@@ -43,12 +40,8 @@ def lease_for_submission(batch: Batch, worker_id: int, remote_id: str) -> Assign
     Prolific has already let them in, so a pause or a close does not turn them away.
     """
     known = batch.assignments.filter(worker=worker_id, remote_id=remote_id)
-    try:
-        return known.first() or _lease(
-            batch, worker_id, _items_of(_pending(worker_id)), 0, remote_id
-        )
-    except IntegrityError:
-        return known.first()
+    in_hand = _items_of(_pending(worker_id))
+    return known.first() or _lease(batch, worker_id, in_hand, 0, remote_id) or known.first()
 
 
 def is_at_cap(batch: Batch, worker_id: int, *, besides_hit: int = 0) -> bool:
@@ -124,9 +117,12 @@ def _lease(
         return None
     while True:
         for hit in _unseen_hits(batch, worker_id, in_hand, after):
-            with transaction.atomic():
-                if take_place(hit.pk):
-                    return _assign(batch, hit, worker_id, has_place=True, remote_id=remote_id)
+            try:
+                with transaction.atomic():
+                    if take_place(hit.pk):
+                        return _assign(batch, hit, worker_id, has_place=True, remote_id=remote_id)
+            except IntegrityError:
+                return None  # They hold a lease by now; this place was rolled back.
         if not expire_leases(batch):
             return None
 

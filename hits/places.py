@@ -76,7 +76,7 @@ def fund(batch: Batch) -> None:
 
     The caller holds the batch's lock.
     """
-    held = list(batch.ledger.filter(status=LedgerEntry.Status.HELD).order_by("pk"))
+    held = sorted(batch.ledger.filter(status=LedgerEntry.Status.HELD), key=lambda entry: entry.pk)
     is_waiting = batch.n_unfunded and batch.is_open and batch.is_ready
     if not (held or is_waiting):
         return

@@ -10,9 +10,11 @@ from functools import cache
 from typing import Any, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections, transaction
-from django.db.models import Model
+from django.db.models import JSONField, Model
+from django.db.models.base import ModelState
 
 M = TypeVar("M", bound=Model)
+PLAIN = {str, int, bool, float, type(None)}
 
 
 def select(
@@ -28,7 +30,7 @@ def select(
     for row in rows:
         for position, column, convert in conversions:
             row[position] = convert(row[position], column, connection)
-    return [model.from_db(DEFAULT_DB_ALIAS, names, row) for row in rows]
+    return [_instance(model, names, row) for row in rows]
 
 
 def by_id(model: type[M], pk: int, *, only: str = "", lock: bool = False) -> M:
@@ -80,7 +82,22 @@ def _fields(model: type[Model]) -> Sequence[Any]:
 
 def _values(instance: Model, fields: Sequence[Any]) -> list[Any]:
     connection = connections[DEFAULT_DB_ALIAS]
-    return [f.get_db_prep_save(f.pre_save(instance, True), connection) for f in fields]
+    values = ((field, field.pre_save(instance, True)) for field in fields)
+    return [
+        value
+        if type(value) in PLAIN and not isinstance(field, JSONField)
+        else field.get_db_prep_save(value, connection)
+        for field, value in values
+    ]
+
+
+def _instance(model: type[M], names: list[str], row: list[Any]) -> M:
+    """As `from_db` makes it, but without signals or a descriptor's call for every field."""
+    instance = model.__new__(model)
+    instance._state = ModelState()
+    instance._state.adding, instance._state.db = False, DEFAULT_DB_ALIAS
+    vars(instance).update(zip(names, row, strict=True))
+    return instance
 
 
 @cache
