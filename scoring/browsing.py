@@ -12,6 +12,7 @@ from annotation.models import Answer, Dialog, Item, Study
 from annotation.questionnaires import Measure, Question
 from scoring.kept import consensus_for
 from scoring.models import Prediction, Run
+from scoring.trouble.kinds import KINDS
 
 EXCERPT_LENGTH = 140
 
@@ -80,6 +81,10 @@ class Verdicts:
 
     ratings: list[dict[str, Any]] = field(default_factory=list)
     predictions: list[dict[str, Any]] = field(default_factory=list)
+
+    @property
+    def is_flagged(self) -> bool:
+        return any(row["is_yes"] and row["run"].target in KINDS for row in self.predictions)
 
 
 def verdicts_on(dialog: Dialog) -> dict[int | None, Verdicts]:

@@ -10,6 +10,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from annotation.models import Study
+from dialjury.accounts.models import Project
 from dialjury.jobs.models import Job
 from dialjury.jobs.queue import Progress, enqueue
 from scoring.blocks import ITEMS_PER_BLOCK, ItemConsensus, unpack
@@ -87,19 +88,23 @@ def _kept(study: Study) -> Results | None:
 
 
 def _job_for(study: Study) -> Job:
-    key = f"results:{study.pk}"
-    last = study.project.jobs.filter(key=key).order_by("pk").last()
-    if last and last.status != Job.Status.DONE:
-        ended_at = last.finished_at or timezone.now()
-        if timezone.now() - ended_at < REST_AFTER_FAILURE:
-            return last
-    return enqueue(
+    return job_for(
         "scoring.kept.update_results",
         project=study.project,
         title=f"Work out the results of {study.name}",
         arguments={"study_id": study.pk},
-        key=key,
+        key=f"results:{study.pk}",
     )
+
+
+def job_for(function: str, *, project: Project, key: str, **job: Any) -> Job:
+    """Enqueue it, unless one with this key is under way or has just failed."""
+    last = project.jobs.filter(key=key).order_by("pk").last()
+    if last and last.status != Job.Status.DONE:
+        ended_at = last.finished_at or timezone.now()
+        if timezone.now() - ended_at < REST_AFTER_FAILURE:
+            return last
+    return enqueue(function, project=project, key=key, **job)
 
 
 def _compute(study: Study, progress: Progress) -> Results:

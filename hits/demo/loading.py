@@ -26,6 +26,8 @@ from hits.quality.authoring import add_attention_checks, add_check, spare_places
 from hits.quality.doubts import assess
 from hits.review import approve, reject
 from scoring.training import start_training
+from scoring.training.starting import QUEUE
+from scoring.trouble.kept import start_counting
 
 CORPUS = "busline"
 N_DIALOGS = 600
@@ -59,6 +61,8 @@ def load_demo() -> tuple[Corpus, bool]:
     for target in ("satisfaction", "task_success"):
         start_training(corpus, target, source=satisfaction.name)
     start_training(corpus, "miscommunication", source=snippets.name)
+    start_training(corpus, "asr_error")
+    start_counting(corpus, queue=QUEUE)  # Behind the models, whose predictions it counts.
     if uses_sandbox():  # Anywhere else, it would spend real money.
         batch = create_batch(
             satisfaction,

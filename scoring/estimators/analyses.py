@@ -18,13 +18,18 @@ BAND_CUTS = (0.375, 0.625)
 
 
 def analyse(data: Dataset, held_out: Columns, scale: Mapping[str, float]) -> list[Section]:
-    examples = list(compress(data.examples, data.is_rated))
-    y, values = data.y[data.is_rated], held_out["value"][data.is_rated]
+    examples = list(compress(data.examples, data.is_scored))
+    y, values = data.y[data.is_scored], held_out["value"][data.is_scored]
     sections = [_mistakes(data.target.classes, y, values)]
+    if n_doubtful := int(data.is_rated.sum() - data.is_scored.sum()):
+        sections[0]["note"] += (
+            f" No figure on this page counts the {n_doubtful:,} on which most raters chose a grade "
+            "in between."
+        )
     if data.target.unit == "turn":
         return sections
     features = feature_matrix(examples, interaction_features, INTERACTION_FEATURES)
-    scores = expected(held_out)[data.is_rated]
+    scores = expected(held_out)[data.is_scored]
     sections += _by_length(examples, y, scores, data.target.title)
     if not data.target.classes:
         sections.append(_bands(features, y, scores, scale))

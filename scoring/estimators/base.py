@@ -35,6 +35,16 @@ class Estimator(BaseEstimator):
 
     # On how many folds its page's learning curve refits it. Those of an extra never are.
     n_curve_folds: ClassVar[int] = 1
+    reads_history: ClassVar[bool] = False  # Whether its examples need their `history`.
+
+    @property
+    def scope(self) -> str:
+        """A sentence on what it `covers`, unless that is everything."""
+        return ""
+
+    def covers(self, example: Example) -> bool:
+        """Other examples are neither learned from nor predicted."""
+        return True
 
     def sees(self) -> Collection[str]:
         """The fields that people added later, such as `feedback`, which its examples keep."""

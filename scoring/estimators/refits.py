@@ -38,8 +38,8 @@ def learning_curve(
     title = "Is more rating worth it?"
     if not n_folds:
         return [explanation.text(title, "This model is too slow to refit to parts of its ratings.")]
-    numbers = np.unique(folds)[:n_folds]
-    tested = [(folds == number) & data.is_rated for number in numbers]
+    numbers = np.unique(folds[data.is_scored])[:n_folds]
+    tested = [(folds == number) & data.is_scored for number in numbers]
     place = np.random.default_rng(seed).permutation(data.groups.max() + 1)[data.groups]
     points = []
     for done, share in enumerate(SHARES):
@@ -51,7 +51,7 @@ def learning_curve(
             points.append((round(size), metrics[headline_of(metrics)]))
     full = _stored(data, held_out, np.any(tested, axis=0))
     name = headline_of(full)
-    size = data.is_rated.sum() - np.mean([test.sum() for test in tested])
+    size = data.is_rated.sum() - np.mean([data.is_rated[folds == n].sum() for n in numbers])
     points = [point for point in [*points, (round(size), full[name])] if np.isfinite(point[1])]
     if len(points) < 2:
         return [explanation.text(title, "Yes: there are too few ratings to even draw a curve.")]
@@ -71,7 +71,7 @@ def unseen_systems(
 ) -> list[explanation.Section]:
     """Each system's error under a model that learned only from the other systems."""
     systems = np.array([example.dialog.get("system", "") for example in data.examples])
-    names = [name for name, _ in Counter(systems[data.is_rated].tolist()).most_common() if name]
+    names = [name for name, _ in Counter(systems[data.is_scored].tolist()).most_common() if name]
     if len(names) < 2:
         return []
     names, rows = names[:MAX_SYSTEMS], []
@@ -79,7 +79,7 @@ def unseen_systems(
     figure = "uar" if data.target.classes else "rmse"
     for done, name in enumerate(names):
         is_own = systems == name
-        own = is_own & data.is_rated
+        own = is_own & data.is_scored
         splits = [(~is_own, own)]
         if np.isin(data.groups[own], data.groups[~is_own]).any():
             # Callers who used several systems must still stay on one side.

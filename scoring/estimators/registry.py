@@ -101,6 +101,16 @@ _DEEP = (
     Setting("meta", "Fields of meta to read, between commas", str),
 )
 _ONLINE = Setting("online", "Read nothing after the system's turn", bool)
+_SNIPPETS = (
+    _ONLINE,
+    Setting("transcripts", "Add what transcripts tell, such as error rates", bool),
+    Setting("labels", "Add the user turns' other labels, such as anger", bool),
+)
+_BARGE_IN = (
+    Setting("window", "Previous utterances, N (by default it is tuned)", int, 1, 10_000),
+    Setting("variance", "Use the rate's variance too (default yes)", bool),
+    Setting("min_calls", "Only callers with so many calls (the paper has 11)", int, 1),
+)
 _HYBRID = (
     Setting("classifier", "Model of the learned stages, such as deep (default auto)", str),
     Setting("threshold", "Confidence that the feedback model needs (tuned)", float, 0.5, 1),
@@ -167,6 +177,29 @@ ENTRIES = (
         "scoring.estimators.cart:CompletionTree",
         options={"levels": 3},
         settings=_TREE,
+    ),
+    *(
+        Entry(name, title, ("miscommunication",), f"scoring.estimators.{path}", settings=_SNIPPETS)
+        for name, title, path in (
+            (AUTO, _AUTO_TITLE, "auto_trouble:AutoMiscommunication"),
+            ("forest", "Random forest", "miscommunication:SnippetForest"),
+            ("svm", "Support vector machine", "miscommunication:SnippetSvm"),
+            ("rules", "Rule list", "miscommunication:SnippetRules"),
+        )
+    ),
+    Entry(
+        AUTO,
+        _AUTO_TITLE,
+        ("asr_error",),
+        "scoring.estimators.auto_trouble:AutoAsrError",
+        settings=(Setting("online", "Read nothing after the user's turn", bool),),
+    ),
+    Entry(
+        "barge_in",
+        "Barge-in rate",
+        ("asr_error",),
+        "scoring.estimators.barge_in:BargeInWindow",
+        settings=_BARGE_IN,
     ),
     Entry(
         "logistic",

@@ -7,6 +7,7 @@ from typing import Any
 from annotation.formats.dialog import DialogData
 from annotation.snippets import judged_turns
 from dialjury.errors import InputError
+from scoring.features.recognition import COMPARISONS
 
 _YES_OR_NO = {"yes": 1, "true": 1, "no": 0, "false": 0}
 
@@ -31,6 +32,8 @@ class Target:
     classify: Callable[[Any], float | None] | None = None
     undecided: tuple[str, ...] = ("", "n/a", "na", "nan", "unknown", "cannot tell")
     is_cut: bool = False
+    # Further sources, which compare a turn's text with its transcript. The first is the default.
+    comparisons: tuple[str, ...] = ()
 
     @property
     def as_score(self) -> "Target":
@@ -42,6 +45,11 @@ class Target:
         if word in self.classes:
             return self.classes.index(word) - 1
         return _YES_OR_NO.get(word, Target(self.name, self.title).encode(value))
+
+    @property
+    def noun(self) -> str:
+        """The title, inside a sentence."""
+        return self.title if self.title[:2].isupper() else self.title.lower()
 
     @property
     def unit(self) -> str:
@@ -113,6 +121,14 @@ TARGETS = {
             ("not problematic", "problematic"),
             _snippet_turns,
             undecided=(*Target.undecided, "2", "2.0"),
+        ),
+        Target(
+            "asr_error",
+            "ASR error",
+            ("recognised", "misrecognised"),
+            _user_turns,
+            undecided=(*Target.undecided, "2", "2.0"),
+            comparisons=tuple(COMPARISONS),
         ),
     )
 }

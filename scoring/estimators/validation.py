@@ -27,16 +27,23 @@ class Dataset:
     `y` is NaN for an unrated turn of a rated dialog: it teaches nothing, but its prediction
     too must come from a model that never saw the dialog. So it is for a dialog that has only
     feedback. Each array in `aids` has a row per
-    example, and goes, cut to the fold, to a `fit` that has a parameter of its name.
+    example, and goes, cut to the fold, to a `fit` that has a parameter of its name. An example that
+    `is_doubtful` teaches, but counts in no figure, unless the others are all of one class.
     """
 
     target: Target
     examples: Sequence[Example]
     y: Floats
     aids: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    is_doubtful: NDArray[np.bool_] | None = None
 
     def __post_init__(self) -> None:
         self.is_rated = ~np.isnan(self.y)
+        self.is_scored = self.is_rated
+        if self.is_doubtful is not None:
+            is_clear = self.is_rated & ~self.is_doubtful
+            if len(np.unique(self.y[is_clear])) > 1:
+                self.is_scored = is_clear
         self.groups = group_numbers(self.examples)
         # One caller id on everything, such as "anonymous", identifies nobody.
         self.is_by_caller = len(np.unique(self.groups[self.is_rated])) > 1 and any(
@@ -117,19 +124,19 @@ def measure(data: Dataset, predicted: Columns) -> Metrics:
 
 def intervals(data: Dataset, predicted: Columns, *, seed: int = 0) -> dict[str, list[float]]:
     """The ends of each figure's 95% interval."""
-    return intervals_of(*_rated(data, predicted), data.groups[data.is_rated], seed=seed)
+    return intervals_of(*_rated(data, predicted), data.groups[data.is_scored], seed=seed)
 
 
 def _rated(data: Dataset, predicted: Columns) -> tuple[Floats, Columns]:
     names = ("value", "probabilities") if data.target.classes else ("value",)
-    return data.y[data.is_rated], {name: predicted[name][data.is_rated] for name in names}
+    return data.y[data.is_scored], {name: predicted[name][data.is_scored] for name in names}
 
 
 def measure_baseline(data: Dataset, folds: Integers) -> Metrics:
     """The figures of always saying the other folds' mean, or the commonest class."""
     if n_classes := len(data.target.classes):
         # One class for all folds: a majority that flips between them would score below chance.
-        commonest = np.bincount(data.y[data.is_rated].astype(int)).argmax()
+        commonest = np.bincount(data.y[data.is_scored].astype(int)).argmax()
         values = np.full(len(folds), commonest)
         return measure(data, {"value": values, "probabilities": np.eye(n_classes)[values]})
     means = np.array([np.nanmean(data.y[folds != fold]) for fold in range(folds.max() + 1)])

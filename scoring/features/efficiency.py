@@ -9,6 +9,7 @@ from annotation.formats.dialog import TurnData
 from scoring.features import cues
 from scoring.features.date.tagger import tagger_for
 from scoring.features.examples import Example, Feature
+from scoring.features.recognition import edit_distance, spoken
 
 EFFICIENCY_FEATURES = (
     Feature("time_on_task", "Seconds on task", "efficiency"),
@@ -24,7 +25,6 @@ EFFICIENCY_FEATURES = (
     Feature("sentence_error_rate", "Sentence error rate", "transcribed"),
 )
 PHONE_TYPE = Feature("phone_type", "Phone type", "efficiency")
-_NOISES = frozenset({"noise", "sil", "unintelligible", "cough", "breathing", "inaudible"})
 _ALIVE = {"alive": 1, "true": 1, "1": 1, "dead": 0, "false": 0, "0": 0}
 
 
@@ -80,26 +80,13 @@ def _from_meta(meta: Mapping[str, Any]) -> dict[str, float]:
 
 def _error_rates(turns: Sequence[TurnData]) -> dict[str, float]:
     pairs = [
-        (_spoken(turn["transcript"]), _spoken(turn["text"]))
+        (spoken(turn["transcript"]), spoken(turn["text"]))
         for turn in turns
         if turn["speaker"] == "user" and "transcript" in turn
     ]
     if not (n_words := sum(len(said) for said, _ in pairs)):
         return {}
     return {
-        "word_error_rate": sum(_edit_distance(*pair) for pair in pairs) / n_words,
+        "word_error_rate": sum(edit_distance(*pair) for pair in pairs) / n_words,
         "sentence_error_rate": fmean([said != heard for said, heard in pairs]),
     }
-
-
-def _spoken(text: str) -> list[str]:
-    return [word for word in cues.words(text.replace("'", "")) if word not in _NOISES]
-
-
-def _edit_distance(said: list[str], heard: list[str]) -> int:
-    costs = list(range(len(heard) + 1))
-    for row, word in enumerate(said, 1):
-        above, costs = costs, [row]
-        for column, other in enumerate(heard):
-            costs.append(min(above[column] + (word != other), above[column + 1] + 1, costs[-1] + 1))
-    return costs[-1]

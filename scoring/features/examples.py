@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,14 @@ def _read_local_file(name: str) -> bytes:
     return Path(name).read_bytes()
 
 
+class History(NamedTuple):
+    """A caller's utterances over all their calls, in time order: 1 for each that barged in."""
+
+    barge_ins: bytes
+    start: int  # Where this dialog's begin.
+    n_calls: int
+
+
 @dataclass(eq=False, slots=True)
 class Example:
     """`read_file` gives the content of an `audio` that the dialog or one of its turns names."""
@@ -28,6 +36,7 @@ class Example:
     dialog: DialogData
     turn: int | None = None
     read_file: Callable[[str], bytes] = _read_local_file
+    history: History | None = None  # See `barge_ins.histories_of`.
     _memo: dict[Callable[..., Any], Any] = field(default_factory=dict, repr=False, init=False)
 
     def once(self, extract: Callable[["Example"], T]) -> T:

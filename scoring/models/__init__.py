@@ -1,5 +1,14 @@
 from scoring.models.patterns import PromptPattern
 from scoring.models.results import ConsensusBlock, Results
 from scoring.models.runs import Prediction, Run
+from scoring.models.trouble import TroubleReport, TroubleSpot
 
-__all__ = ["ConsensusBlock", "Prediction", "PromptPattern", "Results", "Run"]
+__all__ = [
+    "ConsensusBlock",
+    "Prediction",
+    "PromptPattern",
+    "Results",
+    "Run",
+    "TroubleReport",
+    "TroubleSpot",
+]

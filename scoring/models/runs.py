@@ -27,6 +27,8 @@ class Run(models.Model):
     target = models.CharField(max_length=40)
     # The one source that it learned from: this study's consensus, or else the corpus's labels.
     study = models.ForeignKey(Study, models.CASCADE, null=True, related_name="runs")
+    # Instead of the labels: how text was compared with transcript. See `Target.comparisons`.
+    comparison = models.CharField(max_length=40, blank=True, default="")
     revision = models.BigIntegerField(default=0)  # The study's, when last checked for changes.
     fingerprint = models.CharField(max_length=64, blank=True)  # Of the values it learned.
     scale = models.JSONField(default=dict)  # `low` and `high` of a score.
@@ -90,7 +92,7 @@ class Run(models.Model):
 
     @property
     def source_name(self) -> str:
-        return self.study.name if self.study else "labels"
+        return self.study.name if self.study else self.comparison or "labels"
 
 
 class Prediction(models.Model):

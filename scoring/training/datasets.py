@@ -32,11 +32,14 @@ def dataset_for(
     rows = [by_place.get(place, _UNRATED) for place in examples]
     y = np.array([row.value for row in rows], dtype=float)
     if (n_rated := int(np.sum(~np.isnan(y)))) < min_examples:
+        source = Source(run.study, run.comparison)
         raise InputError(
             f"Training needs at least {min_examples} {target.unit}s with a usable rating of "
-            f"{target.name}, and there are {n_rated} in {Source(run.study).phrase}. "
+            f"{target.name}, and there are {n_rated} in {source.phrase}. "
+            f"{estimator.scope}"
             f"Have {min_examples - n_rated} more rated in a study of “{run.corpus.name}”."
         )
+    is_doubtful = np.array([row.is_doubtful for row in rows])
     weights = np.array([row.weight for row in rows])
     aids: dict[str, NDArray[Any]] = {"sample_weight": weights / weights[~np.isnan(y)].mean()}
     if target.classes and has_fit_parameter(estimator, "shares"):
@@ -50,7 +53,7 @@ def dataset_for(
     if target.unit == "dialog" and has_fit_parameter(estimator, "turn_ratings"):
         turns = turn_ratings_for(run)
         aids["turn_ratings"] = np.array([turns.get(pk, {}) for pk, _ in examples], dtype=object)
-    return list(examples), Dataset(target, list(examples.values()), y, aids)
+    return list(examples), Dataset(target, list(examples.values()), y, aids, is_doubtful)
 
 
 def _aligned(

@@ -19,6 +19,7 @@ from scoring.models import Run
 from scoring.models.patterns import patterns_of
 from scoring.training import predicting, yardsticks
 from scoring.training.datasets import dataset_for
+from scoring.training.hearing import barge_in_sections
 from scoring.training.ratings import Ratings, ratings_for
 from scoring.training.worst import worst_dialogs
 
@@ -82,6 +83,7 @@ def _learn(
     n_folds = 0 if entry.extra else estimator.n_curve_folds
     curve = step("Drawing the learning curve", 75, 85)
     systems = step("Testing on unseen systems", 85, 95)
+    fold_of = dict(zip(places, folds.tolist(), strict=True))
     run.sections = [
         *refits.learning_curve(
             estimator, data, folds, held_out, n_folds=n_folds, seed=run.seed, progress=curve
@@ -89,8 +91,8 @@ def _learn(
         *analyses.analyse(data, held_out, run.scale),
         *refits.unseen_systems(estimator, data, held_out, n_folds=n_folds, progress=systems),
         *fitted.explain(),
+        *barge_in_sections(run, ratings, data, fold_of, held_out),
     ]
-    fold_of = dict(zip(places, folds.tolist(), strict=True))
     run.rival = yardsticks.rival_figure(
         run, ratings, fold_of, step("Refitting the model in use", 95, 100)
     )

@@ -17,6 +17,7 @@ from dialjury.jobs.queue import Progress
 from scoring.estimators.targets import Target
 from scoring.features.examples import Example, as_logged
 from scoring.models import Prediction, Run
+from scoring.training.histories import histories_around
 
 if TYPE_CHECKING:
     from scoring.estimators.base import Columns, Estimator
@@ -48,12 +49,16 @@ def examples_in(
     dialogs: Iterable[tuple[int, DialogData]], target: Target, estimator: "Estimator"
 ) -> dict[Place, Example]:
     """All that the target asks about these dialogs, with what the estimator may not see removed."""
-    examples = {}
+    examples, histories = {}, None
     for dialog_id, dialog in dialogs:
+        if histories is None:
+            histories = histories_around(dialog_id) if estimator.reads_history else {}
         logged = as_logged(dialog, keep=estimator.sees())
         read_file = partial(read_audio, dialog_id)
         for turn in target.places(logged):
-            examples[dialog_id, turn] = Example(logged, turn, read_file)
+            example = Example(logged, turn, read_file, histories.get(dialog_id))
+            if estimator.covers(example):
+                examples[dialog_id, turn] = example
     return examples
 
 

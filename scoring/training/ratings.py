@@ -12,6 +12,7 @@ from annotation.questionnaires import Measure
 from dialjury.errors import InputError
 from scoring.estimators.scales import Scale
 from scoring.estimators.targets import TARGETS, Target
+from scoring.features.recognition import COMPARISONS
 from scoring.models import Run
 from scoring.results import consensus_of
 from scoring.training.predicting import Place, documents
@@ -26,6 +27,7 @@ class Rating(NamedTuple):
     weight: float = 1.0
     shares: tuple[float, ...] = ()  # Of the votes, per class; empty where they are unknown.
     score: float = 0  # The rating that a class was cut from, from -1 to 1.
+    is_doubtful: bool = False  # Most raters chose a grade between yes and no.
 
 
 @dataclass
@@ -41,7 +43,7 @@ class Ratings:
 
 def ratings_for(run: Run) -> Ratings:
     if not run.learns.is_cut:
-        return _read(run.corpus, run.study, run.learns)
+        return ratings_in(run.corpus, Source(run.study, run.comparison), run.learns)
     scores = _read(run.corpus, run.study, run.learns.as_score)
     if run.study and not run.study.questionnaire.inferred and scores.scale:
         scale = Scale(**scores.scale)
@@ -52,6 +54,24 @@ def ratings_for(run: Run) -> Ratings:
         for place, rating in scores.by_place.items()
     }
     return replace(scores, by_place=by_place, scale=scale._asdict())
+
+
+def ratings_in(corpus: Corpus, source: Source, target: Target) -> Ratings:
+    if not source.comparison:
+        return _read(corpus, source.study, target)
+    form = COMPARISONS[source.comparison]
+    verdicts = (Rating(0), Rating(1))
+    by_place: dict[Place, Rating] = {
+        (pk, number): verdicts[form(turn["text"]) != form(turn["transcript"])]
+        for pk, dialog in documents(_pks(corpus))
+        for number, turn in enumerate(dialog["turns"])
+        if turn["speaker"] == "user" and "transcript" in turn
+    }
+    return Ratings(by_place, {})
+
+
+def _pks(corpus: Corpus) -> list[int]:
+    return list(corpus.dialogs.visible().order_by("pk").values_list("pk", flat=True))
 
 
 def completion_for(run: Run) -> dict[int, float]:
@@ -114,6 +134,7 @@ def _consensus(study: Study, measure: Measure, target: Target) -> dict[Place, Ra
     by_vote = measure.scale == "nominal" or bool(target.classes and not target.classify)
     method = "majority" if by_vote and measure.scale != "nominal" else "auto"
     table = consensus_of(study, [measure.name], method=method)[measure.name]
+    doubtful = _doubtful(study, measure)
     columns = ("dialog", "turn", "label", "mean", "confidence", "is_tie")
     by_place = {}
     for dialog_id, turn, label, mean, confidence, is_tie in zip(
@@ -124,10 +145,29 @@ def _consensus(study: Study, measure: Measure, target: Target) -> dict[Place, Ra
         if (value := target.encode(label if by_vote else mean)) is None:
             continue
         is_yes_or_no = len(target.classes) == 2 and measure.levels == (0, 1)
-        by_place[dialog_id, turn] = Rating(
-            value, confidence, (1 - mean, mean) if is_yes_or_no else ()
-        )
+        shares = (1 - mean, mean) if is_yes_or_no else ()
+        is_doubtful = (dialog_id, turn) in doubtful
+        by_place[dialog_id, turn] = Rating(value, confidence, shares, is_doubtful=is_doubtful)
     return by_place
+
+
+def _doubtful(study: Study, measure: Measure) -> set[Place]:
+    """Where the commonest reply, such as DBDC's T, is one that this score counts for neither side.
+
+    A tie goes to the earlier option.
+    """
+    score = next((s for s in study.questionnaire.scores if s.name == measure.name), None)
+    if score is None or not score.without:
+        return set()
+    question = study.questionnaire.measures[score.of[0]]
+    table = consensus_of(study, [question.name], method="majority")[question.name]
+    return {
+        (dialog_id, turn)
+        for dialog_id, turn, shares in zip(
+            table["dialog"], table["turn"], table["shares"], strict=True
+        )
+        if question.levels[shares.index(max(shares))] in score.without
+    }
 
 
 def _labels(corpus: Corpus, target: Target) -> dict[Place, Rating]:
@@ -152,7 +192,7 @@ def _labels_in(corpus: Corpus, target: Target) -> Iterator[tuple[Place, str, Any
         for pk, key, labels in labelled.values_list("pk", "key", "labels"):
             yield (pk, None), key, labels[target.name]
         return
-    for pk, dialog in documents(list(dialogs.values_list("pk", flat=True))):
+    for pk, dialog in documents(_pks(corpus)):
         for number, turn in enumerate(dialog["turns"]):
             if (label := target.label_in(turn)) is not None:
                 yield (pk, number), dialog["id"], label

@@ -48,11 +48,12 @@ def _training_job(
     settings = entry_named(model, target).check(settings or {})
     if not 0 <= seed <= MAX_SEED:
         raise InputError(f"The seed must be from 0 to {MAX_SEED}.")
-    study = source_named(corpus, learned, source).study
+    chosen = source_named(corpus, learned, source)
     arguments = {
         "corpus_id": corpus.pk,
         "target": target,
-        "study_id": study.pk if study else None,
+        "study_id": chosen.study.pk if chosen.study else None,
+        "comparison": chosen.comparison,
         "requested_model": model,
         "settings": settings,
         "seed": seed,
@@ -61,7 +62,7 @@ def _training_job(
     return {
         "function": "scoring.training.learning.train",
         "project": corpus.project,
-        "title": f"Train a {learned.title.lower()} model on {corpus.name}",
+        "title": f"Train a model of {learned.noun} on {corpus.name}",
         "arguments": arguments,
         "key": "train:" + hashlib.sha256(json.dumps(arguments).encode()).hexdigest(),
     }
@@ -89,7 +90,7 @@ def keep_models_fresh() -> None:
         enqueue(
             "scoring.training.learning.retrain",
             project=run.corpus.project,
-            title=f"Retrain the {run.learns.title.lower()} model of {run.corpus.name}",
+            title=f"Retrain the {run.learns.noun} model of {run.corpus.name}",
             arguments={"run_id": run.pk},
             queue=QUEUE,
             key=f"retrain:{run.pk}",

@@ -55,11 +55,12 @@ def rival_figure(
 ) -> dict[str, Any]:
     """How the settings of the model in use do on the new model's folds.
 
-    Empty if there is no such model, or if it learned from another source, which a person's
-    choice then replaces.
+    Empty if there is no such model, or if it learned from another source, or covers other
+    turns: a person's choice then replaces it.
     """
-    old = run.corpus.runs.current().filter(target=run.target, study=run.study).first()
-    if old is None:
+    rivals = run.corpus.runs.current().filter(target=run.target)
+    old = rivals.filter(study=run.study, comparison=run.comparison).first()
+    if old is None or old.build().scope != run.build().scope:
         return {}
     name = headline_of(run.metrics)
     found = {"id": old.pk, "metric": name}

@@ -17,6 +17,7 @@ from annotation.views.studies import FilterForm
 from dialjury.accounts.access import ProjectRequest, project_view
 from dialjury.accounts.models import Role
 from scoring.browsing import by_score, list_rows, verdicts_on
+from scoring.features.repetition import repetitions
 from scoring.models import Run
 
 PAGE_SIZE = 50
@@ -89,6 +90,7 @@ def transcript(request: ProjectRequest, pk: int) -> HttpResponse:
     events = defaultdict(list)
     for event in dialog.events:
         events[max(0, min(event["before_turn"], dialog.n_turns))].append(event)
+    repeated = repetitions(dialog.turns)
     audible = playable([dialog])
     others = dialogs_matching(dialog.corpus, {}).values_list("pk", flat=True)
     context = {
@@ -96,7 +98,7 @@ def transcript(request: ProjectRequest, pk: int) -> HttpResponse:
         "dialog": dialog,
         "turns": [
             {"number": n, "logged": turn, "verdicts": verdicts.get(n), "events": events[n]}
-            | {"labels": list(turn.get("labels", {}).items())}
+            | {"labels": list(turn.get("labels", {}).items()), "repetition": repeated.get(n)}
             for n, turn in enumerate(dialog.turns)
         ],
         "audible_turns": {turn for _, turn in audible},

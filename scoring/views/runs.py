@@ -103,13 +103,14 @@ def train(request: ProjectRequest, pk: int) -> HttpResponse:
             raise InputError("Choose what to learn from, and a model from the list.")
         job = start_training(corpus, target.name, **form.options())
         return redirect("job", request.project.slug, job.pk)
-    current = {(run.target, run.study_id): run for run in corpus.runs.current().defer("sections")}
+    in_use = corpus.runs.current().select_related("study").defer("sections")
+    current = {(run.target, run.source_name): run for run in in_use}
     offers: list[Offer] = []
     for target in TARGETS.values():
         for source in sources_of(corpus, target):
             initial = {"target": target.name, "source": source.name}
             form = TrainForm(initial=initial, target=target, auto_id=f"%s-{len(offers)}")
-            run = current.get((target.name, source.study.pk if source.study else None))
+            run = current.get((target.name, source.name))
             offers.append(Offer(target, source, form, run))
     # A link from a study puts that study first.
     wanted = request.GET.get("source"), request.GET.get("target")

@@ -20,7 +20,10 @@ class Command(ProjectCommand):
         parser.add_argument("--corpus", required=True, metavar="NAME")
         parser.add_argument("--target", required=True, help=", ".join(TARGETS))
         parser.add_argument("--model", default=AUTO, help=", ".join(models))
-        parser.add_argument("--source", help="a study's name or `labels`, where there are several")
+        parser.add_argument(
+            "--source",
+            help="a study's name, `labels`, or for asr_error `transcripts` or `content_words`",
+        )
         parser.add_argument(
             "--set", action="append", default=[], metavar="NAME=VALUE", help="a model's setting"
         )

@@ -41,7 +41,7 @@ def test_the_demo_fills_every_page_once(owner, client, run_jobs, tmp_path):
     assert Job.objects.filter(function="hits.publishing.publish_batch").delete()[0] == 1
     assert {job.status for job in run_jobs()} == {"done"}
     runs = {run.target: run for run in corpus.runs.current()}
-    assert set(runs) == {"satisfaction", "task_success", "miscommunication"}
+    assert set(runs) == {"satisfaction", "task_success", "miscommunication", "asr_error"}
     assert runs["satisfaction"].metrics["r2"] > runs["satisfaction"].baseline["r2"]
 
     client.force_login(owner)

@@ -58,7 +58,7 @@ def test_a_snippet_merges_turns_and_notices_repetition():
     found = snippet_features(Example({"turns": [*turns, user("no the airport")]}, 3))
     assert found.keys() <= {feature.name for feature in SNIPPET_FEATURES}
     assert (found["u2_words"], found["s3_not_understood"], found["u4_corrects"]) == (2, 1, 1)
-    assert found["u4_repeats_u2"] == pytest.approx(2 / 3)
+    assert found["u4_new_words_u2"] == pytest.approx(1 / 3) and found["u4_total"]
     assert snippet_features(Example({"turns": turns}, 3))["is_last"]
 
 

@@ -1,0 +1,1 @@
+"""Trouble spots: the system prompts at which dialogs go wrong."""
