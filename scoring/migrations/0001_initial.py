@@ -45,6 +45,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("target", models.CharField(max_length=40)),
+                ("comparison", models.CharField(blank=True, default="", max_length=40)),
                 ("revision", models.BigIntegerField(default=0)),
                 ("fingerprint", models.CharField(blank=True, max_length=64)),
                 ("scale", models.JSONField(default=dict)),
@@ -128,6 +129,59 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="predictions",
                         to="scoring.run",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="TroubleReport",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("version", models.PositiveSmallIntegerField()),
+                ("stamp", models.CharField(max_length=64)),
+                ("sources", models.JSONField()),
+                ("periods", models.JSONField()),
+                ("totals", models.JSONField()),
+                ("computed_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "corpus",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="trouble_report",
+                        to="annotation.corpus",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="TroubleSpot",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("system", models.CharField(blank=True, max_length=200)),
+                ("key", models.BigIntegerField()),
+                ("pattern", models.TextField()),
+                ("example", models.TextField()),
+                ("n_uses", models.PositiveIntegerField()),
+                ("counts", models.JSONField()),
+                ("timeline", models.JSONField()),
+                ("places", models.JSONField()),
+                (
+                    "report",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="spots",
+                        to="scoring.troublereport",
                     ),
                 ),
             ],
@@ -224,6 +278,12 @@ class Migration(migrations.Migration):
                 condition=models.Q(("turn", None)),
                 fields=("run", "dialog"),
                 name="prediction_once_per_dialog",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="troublespot",
+            constraint=models.UniqueConstraint(
+                fields=("report", "system", "key"), name="spot_once_per_system"
             ),
         ),
     ]
