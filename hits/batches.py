@@ -50,6 +50,7 @@ def plan_batch(
     channel: str,
     item_ids: Sequence[int] | None = None,
     raters: int = 3,
+    max_raters: int | None = None,
     items_per_hit: int | None = None,
     overlap_items: int | None = None,
     overlap_raters: int = 16,
@@ -83,6 +84,8 @@ def plan_batch(
         raise InputError(f"The study “{study.name}” has no items to rate.")
     if overlap_items and overlap_raters <= raters:
         raise InputError(f"The overlap needs more raters than the {raters} that every item gets.")
+    if max_raters and not 2 <= raters < max_raters:
+        raise InputError("To add raters where they disagree, start with 2 or more, below the most.")
     batch = Batch(
         study=study,
         channel=channel,
@@ -94,6 +97,7 @@ def plan_batch(
         quality=dict(quality or {}),
         auto_approval_seconds=approve_after_days * 86_400,
         raters=raters,
+        max_raters=max_raters or 0,
         n_items=n_items,
         overlap_items=min(overlap_items or 0, n_items),
         overlap_raters=overlap_raters if overlap_items else 0,
@@ -125,8 +129,8 @@ def plan_batch(
     batch.lease_seconds = 60 * (minutes or limit)
     batch.reward = _usual_reward(batch) if reward is None else reward
     channel_of(batch).check(terms_of(batch))
-    if batch.is_prolific and budget is None:
-        batch.budget = cost_of(batch).total
+    if budget is None and (batch.is_prolific or max_raters) and (cost := cost_of(batch)).total:
+        batch.budget = cost.total + cost.per_rater * max(0, batch.max_raters - raters)
     cheapest = place_cost(batch, places=batch.overlap_raters or raters)
     if batch.budget is not None and batch.budget < cheapest:
         raise InputError(f"The budget does not cover one assignment, which costs {cheapest}.")

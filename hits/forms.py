@@ -54,6 +54,14 @@ class BatchForm(QualityFields):
     raters = forms.IntegerField(
         label="Raters per item", min_value=1, max_value=MAX_RATERS, initial=3, required=False
     )
+    max_raters = forms.IntegerField(
+        label="Most raters where they disagree",
+        min_value=3,
+        max_value=MAX_RATERS,
+        required=False,
+        help_text="Starts with the raters above and asks more, one at a time, only about unsure "
+        "items.",
+    )
     items_per_hit = forms.IntegerField(
         label="Items per HIT",
         min_value=1,

@@ -55,6 +55,7 @@ class Batch(models.Model):
 
     items_per_hit = models.PositiveIntegerField()
     raters = models.PositiveIntegerField()
+    max_raters = models.PositiveIntegerField(default=0, help_text="For unsure items; 0 if fixed.")
     n_items = models.PositiveIntegerField()
     n_hits = models.PositiveIntegerField(help_text="Bundles of items; a HIT's clones add none.")
     n_places = models.PositiveIntegerField(help_text="Finished assignments asked for.")

@@ -186,3 +186,10 @@ def test_mturk_is_offered_only_what_the_budget_covers(study, market):
     assert add_raters(batch, chosen) == chosen[:1]
     publish(batch)
     assert places() == [3, 3, 4] and 10_000 - market.balance() == committed(batch)
+
+
+def test_an_adaptive_batch_is_budgeted_at_its_most_raters(study):
+    assert paid_link(study, raters=2, max_raters=5).budget == Decimal("1.50")
+    assert create_batch(study, channel="link", raters=2, max_raters=5).budget is None
+    with pytest.raises(InputError, match="start with 2 or more"):
+        paid_link(study, raters=1, max_raters=5)
