@@ -186,6 +186,12 @@ class Migration(migrations.Migration):
                 ("auto_approval_seconds", models.PositiveIntegerField()),
                 ("items_per_hit", models.PositiveIntegerField()),
                 ("raters", models.PositiveIntegerField()),
+                (
+                    "max_raters",
+                    models.PositiveIntegerField(
+                        default=0, help_text="For unsure items; 0 if fixed."
+                    ),
+                ),
                 ("n_items", models.PositiveIntegerField()),
                 (
                     "n_hits",
