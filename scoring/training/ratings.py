@@ -145,6 +145,8 @@ def _consensus(study: Study, measure: Measure, target: Target) -> dict[Place, Ra
         if (value := target.encode(label if by_vote else mean)) is None:
             continue
         is_yes_or_no = len(target.classes) == 2 and measure.levels == (0, 1)
+        if is_yes_or_no and mean == 0.5:  # A model of the workers may have broken this tie.
+            continue
         shares = (1 - mean, mean) if is_yes_or_no else ()
         is_doubtful = (dialog_id, turn) in doubtful
         by_place[dialog_id, turn] = Rating(value, confidence, shares, is_doubtful=is_doubtful)
