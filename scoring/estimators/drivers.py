@@ -39,6 +39,8 @@ def sections(
     weights = panel.ridges_.coefficients_[..., 0].mean(axis=(1, 2))
     of_numbers, of_terms = np.split(weights, [vectors.numbers.shape[1]])
     topics = [description.topics[column] for column in panel.vectoriser_.columns_]
+    share = np.full(len(description), 1 / len(description), dtype=np.float32)
+    deviations = np.sqrt((share @ vectors.terms.power(2) - (share @ vectors.terms) ** 2).clip(0))
     found = [
         explanation.bars(
             "What drives the score",
@@ -48,8 +50,9 @@ def sections(
         ),
         explanation.bars(
             "Telling words and acts",
-            *_strongest(_term_effects(panel, of_terms, examples)),
-            f"To the right, they go with {rising}. They are signs, and need not be causes.",
+            *_strongest(_term_effects(panel, of_terms * deviations, examples)),
+            f"How far each typically moves it. To the right, they go with {rising}. They are "
+            "signs, and need not be causes.",
         ),
     ]
     return [section for section in found if section["labels"]]
@@ -69,11 +72,12 @@ def _measure_effects(topics: Sequence[str], vectors: Vectors, weights: Floats) -
     return dict(zip(names, effects.tolist(), strict=True))
 
 
-def _term_effects(panel: Panel, weights: Floats, examples: Sequence[Example]) -> dict[str, float]:
+def _term_effects(panel: Panel, moves: Floats, examples: Sequence[Example]) -> dict[str, float]:
     """Terms are stored as hashes, so their names are found again in some of the dialogs."""
-    vectoriser, by_column = panel.vectoriser_, np.zeros(N_COLUMNS)
+    vectoriser, of_words, of_acts = panel.vectoriser_, np.zeros(N_COLUMNS), np.zeros(N_COLUMNS)
     for number, (name, terms) in enumerate(vectoriser.terms_.items()):
-        by_column[terms] += weights[vectoriser.bag_of_term() == number] * vectoriser.rarities_[name]
+        by_column = of_acts if name.startswith("Acts") else of_words
+        by_column[terms] += moves[vectoriser.bag_of_term() == number]
     dialogs = list({id(example.dialog): example.dialog for example in examples}.values())
     counts: Counter[tuple[str, str, bool]] = Counter()
     for dialog in dialogs[:: len(dialogs) // N_DIALOGS_READ + 1]:
@@ -88,9 +92,11 @@ def _term_effects(panel: Panel, weights: Floats, examples: Sequence[Example]) ->
     whole = columns_of(mixed(codes_of(term for _, term, _ in common), is_user))
     stems = columns_of(mixed(codes_of(term[:STEM_LENGTH] for _, term, _ in common), is_user))
     effects = {}
-    for (speaker, term, is_word), *columns in zip(common, whole, stems, strict=True):
-        label = f"“{term}” ({speaker})" if is_word else f"The act {term} ({speaker})"
-        effects[label] = float(by_column[list(set(columns)) if is_word else columns[:1]].sum())
+    for (speaker, term, is_word), column, stem in zip(common, whole, stems, strict=True):
+        if is_word:
+            effects[f"“{term}” ({speaker})"] = float(of_words[list({column, stem})].sum())
+        else:
+            effects[f"The act {term} ({speaker})"] = float(of_acts[column])
     return effects
 
 
