@@ -50,6 +50,7 @@ def uss_turns(name: str) -> tuple[Dataset, dict[str, Mask]]:
     means = [fmean(ratings) for ratings in votes]
     y = np.array([USS_SCALE.third(mean) for mean in means], dtype=float)
     row_of = {place: row for row, place in enumerate(places)}
+    examples = [Example(logged[n], turn) for n, turn in places]
     masks, held_out = {}, set()
     finder = _Finder(dialogs)
     for split in ("valid", "test"):
@@ -63,6 +64,11 @@ def uss_turns(name: str) -> tuple[Dataset, dict[str, Mask]]:
                 rows, key=lambda row: (y[row] != published, any(m[row] for m in masks.values()))
             )
             masks[split][row], y[row] = True, published
+            n, turn = places[row]
+            if words(said := exchanges[-1].removesuffix("|||")) != words(
+                dialogs[n]["turns"][turn]["text"]
+            ):
+                examples[row] = _as_published(exchanges[:-1], said)
     masks["train"] = np.array([n not in held_out for n, _ in places])
     masks["overall"] = np.array([turn == len(logged[n]["turns"]) - 1 for n, turn in places])
     assert not (masks["train"] & (masks["valid"] | masks["test"])).any()
@@ -71,7 +77,18 @@ def uss_turns(name: str) -> tuple[Dataset, dict[str, Mask]]:
         "scores": np.array([USS_SCALE.centred(mean) for mean in means]),
         "shares": np.array([np.bincount(found, minlength=3) / len(found) for found in thirds]),
     }
-    return Dataset(target, [Example(logged[n], turn) for n, turn in places], y, aids), masks
+    return Dataset(target, examples, y, aids), masks
+
+
+def _as_published(exchanges: Sequence[str], said: str) -> Example:
+    """Where a row joins several messages, its class is for all of them, so they are one turn."""
+    turns: list[Any] = [
+        {"speaker": speaker, "text": text}
+        for exchange in [*exchanges, said]
+        for speaker, text in zip(("user", "system"), exchange.split("|||"), strict=False)
+        if text
+    ]
+    return Example({"turns": turns}, len(turns) - 1)
 
 
 def _votes(turn: Mapping[str, Any]) -> list[int]:

@@ -23,13 +23,14 @@ from scoring.features.examples import Example, Floats
 from scoring.features.turns import Turns, turns_of
 
 N_EXAMPLES_AT_ONCE = 5000
-MAX_EXAMPLES = 200_000  # Beyond so many, a sample teaches as much, and memory stays bounded.
 
 
 class Auto(Estimator):
     """What the models of dialogs and of turns, of scores and of classes, have in common."""
 
     rising: ClassVar[str]  # What a high value of the first output means.
+    # Beyond so many, a sample teaches as much, and memory stays bounded.
+    max_examples: ClassVar[int] = 200_000
     verdict_: ScoreVerdict | ClassVerdict
 
     def __init__(self, random_state: int = 0) -> None:
@@ -58,7 +59,8 @@ class Auto(Estimator):
         progress: Callable[[float], None] = lambda fraction: None,
     ) -> Self:
         y = np.asarray(y, dtype=float)
-        kept = np.sort(np.random.default_rng(self.random_state).permutation(len(y))[:MAX_EXAMPLES])
+        shuffled = np.random.default_rng(self.random_state).permutation(len(y))
+        kept = np.sort(shuffled[: self.max_examples])
         outputs = self._outputs(y, scores, shares)[kept]
         weights = np.ones(len(y)) if sample_weight is None else np.asarray(sample_weight)
         # Raters agree most on middling items, so full weight on sureness would flatten the model.
@@ -72,7 +74,8 @@ class Auto(Estimator):
 
         turns, rows = turns_of(examples)
         description = self.describe(examples, turns, rows)
-        self.turn_model_, of_turns = None, np.empty((len(y), 0))
+        self.turn_model_ = None
+        of_turns: Numbers = np.empty((len(y), 0), dtype=np.float32)
         if turn_ratings is not None:
             rated = dict(zip(turns.dialog[rows], (turn_ratings[row] for row in kept), strict=True))
             self.turn_model_, of_turns = TurnModel.fitted(turns, rows, rated, lesson)
@@ -132,6 +135,8 @@ class AutoClassifier(ClassifierMixin, Auto):
 
 
 class _OfDialogs(Auto):
+    max_examples = 30_000
+
     def blame(self, X: Sequence[Example]) -> list[dict[int, float]]:
         """Per dialog, by turn number and worst first: how much better it would score without."""
 
@@ -176,8 +181,9 @@ class AutoTurnSatisfaction(AutoClassifier):
         return describe_turns(turns, rows)
 
     def _outputs(self, y: Floats, scores: Floats | None, shares: Floats | None) -> Floats:
-        """How satisfied, and how likely to be neutral."""
+        """How satisfied, how likely to be neutral, and the shares of votes for either end."""
         leaning = y - 1
         if scores is not None and np.std(scores) > 0:
             leaning = np.asarray(scores) * (leaning.std() / np.std(scores))
-        return np.column_stack([leaning / 2, y == 1])
+        ends = np.eye(3)[y.astype(int)] if shares is None else np.asarray(shares)
+        return np.column_stack([leaning / 2, y == 1, 2 * ends[:, ::2]])

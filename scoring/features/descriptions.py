@@ -95,7 +95,7 @@ def describe_turns(turns: Turns, rows: Integers) -> Description:
     own, other = np.where(turns.is_user[rows], (user, system), (system, user))
     places = {
         "this turn": (rows, 1.0),
-        "the turn that it answers": (other, 0.45),
+        "the turn that it answers": (other, 0.3),
         "the speaker's last turn": (own, 0.0),
     }
     is_logged = ~np.isnan(turns.measures)
