@@ -28,6 +28,7 @@ class Rating(NamedTuple):
     shares: tuple[float, ...] = ()  # Of the votes, per class; empty where they are unknown.
     score: float = 0  # The rating that a class was cut from, from -1 to 1.
     is_doubtful: bool = False  # Most raters chose a grade between yes and no.
+    votes: tuple[tuple[float, float], ...] = ()  # For classes to be cut: each level and its share.
 
 
 @dataclass
@@ -49,10 +50,7 @@ def ratings_for(run: Run) -> Ratings:
         scale = Scale(**scores.scale)
     else:
         scale = Scale.holding([rating.value for rating in scores.by_place.values()])
-    by_place = {
-        place: Rating(scale.third(rating.value), rating.weight, score=scale.centred(rating.value))
-        for place, rating in scores.by_place.items()
-    }
+    by_place = {place: _cut(rating, scale) for place, rating in scores.by_place.items()}
     return replace(scores, by_place=by_place, scale=scale._asdict())
 
 
@@ -72,6 +70,14 @@ def ratings_in(corpus: Corpus, source: Source, target: Target) -> Ratings:
 
 def _pks(corpus: Corpus) -> list[int]:
     return list(corpus.dialogs.visible().order_by("pk").values_list("pk", flat=True))
+
+
+def _cut(rating: Rating, scale: Scale) -> Rating:
+    shares = [0.0, 0.0, 0.0]
+    for level, share in rating.votes or [(rating.value, 1)]:
+        shares[scale.third(level)] += share
+    third, score = scale.third(rating.value), scale.centred(rating.value)
+    return Rating(third, rating.weight, tuple(shares), score)
 
 
 def completion_for(run: Run) -> dict[int, float]:
@@ -135,21 +141,26 @@ def _consensus(study: Study, measure: Measure, target: Target) -> dict[Place, Ra
     method = "majority" if by_vote and measure.scale != "nominal" else "auto"
     table = consensus_of(study, [measure.name], method=method)[measure.name]
     doubtful = _doubtful(study, measure)
-    columns = ("dialog", "turn", "label", "mean", "confidence", "is_tie")
+    columns = ("dialog", "turn", "label", "mean", "confidence", "is_tie", "shares")
+    levels = [target.encode(level) for level in measure.levels] if target.classify else []
     by_place = {}
-    for dialog_id, turn, label, mean, confidence, is_tie in zip(
+    for dialog_id, turn, label, mean, confidence, is_tie, by_level in zip(
         *(table[name].tolist() for name in columns), strict=True
     ):
         if dialog_id is None or (by_vote and is_tie):
             continue
         if (value := target.encode(label if by_vote else mean)) is None:
             continue
+        pairs = zip(levels, by_level, strict=False)
+        votes = tuple((level, share) for level, share in pairs if level is not None)
         is_yes_or_no = len(target.classes) == 2 and measure.levels == (0, 1)
         if is_yes_or_no and mean == 0.5:  # A model of the workers may have broken this tie.
             continue
         shares = (1 - mean, mean) if is_yes_or_no else ()
         is_doubtful = (dialog_id, turn) in doubtful
-        by_place[dialog_id, turn] = Rating(value, confidence, shares, is_doubtful=is_doubtful)
+        by_place[dialog_id, turn] = Rating(
+            value, confidence, shares, is_doubtful=is_doubtful, votes=votes
+        )
     return by_place
 
 
