@@ -114,6 +114,9 @@ def _record_checks(assignment: Assignment, *, is_excluded: bool) -> None:
 
 
 def _answers(assignment: Assignment, at: datetime, *, is_excluded: bool) -> list[Answer]:
+    # A further rater is asked for only once all of an item's first answers are in.
+    further = assignment.batch.further_raters if assignment.batch.max_raters else None
+    extra = further.filter(item__in=assignment.item_ids).values_list("item") if further else []
     return [
         Answer(
             study_id=assignment.batch.study_id,
@@ -123,6 +126,7 @@ def _answers(assignment: Assignment, at: datetime, *, is_excluded: bool) -> list
             seconds=reply["seconds"],
             is_surplus=not assignment.has_place,
             is_excluded=is_excluded,
+            is_extra=(item_id,) in extra,
             created_at=at,
         )
         for item_id, reply in zip(assignment.item_ids, assignment.replies, strict=True)

@@ -1,3 +1,4 @@
+from hits.models.adaptive import AdaptiveRound, FurtherRater
 from hits.models.assignments import Assignment
 from hits.models.batches import Batch, Hit
 from hits.models.ledger import AuditEvent, LedgerEntry
@@ -5,6 +6,7 @@ from hits.models.quality import Adjudication, Check, Consent, ConsentForm, Sight
 from hits.models.recruiting import Invitation, ProlificAccount
 
 __all__ = [
+    "AdaptiveRound",
     "Adjudication",
     "Assignment",
     "AuditEvent",
@@ -12,6 +14,7 @@ __all__ = [
     "Check",
     "Consent",
     "ConsentForm",
+    "FurtherRater",
     "Hit",
     "Invitation",
     "LedgerEntry",
