@@ -313,6 +313,26 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="AdaptiveRound",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("state", models.CharField(max_length=60)),
+                (
+                    "batch",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="hits.batch",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="ConsentForm",
             fields=[
                 (
@@ -357,6 +377,35 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="consents",
                         to="hits.consentform",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="FurtherRater",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("n", models.PositiveIntegerField()),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="further_raters",
+                        to="hits.batch",
+                    ),
+                ),
+                (
+                    "item",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="annotation.item",
                     ),
                 ),
             ],
@@ -723,6 +772,12 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="consent",
             constraint=models.UniqueConstraint(fields=("form", "worker"), name="consent_once"),
+        ),
+        migrations.AddConstraint(
+            model_name="furtherrater",
+            constraint=models.UniqueConstraint(
+                fields=("batch", "item"), name="further_raters_per_item"
+            ),
         ),
         migrations.AddIndex(
             model_name="hit",
