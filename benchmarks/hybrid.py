@@ -132,7 +132,7 @@ def main() -> None:
             averages = {"micro": figures(test), "macro": by_domain.mean(), "sd": by_domain.std()}
             results.append(pd.concat(averages).rename((rate, name)))
     print(f"{len(rows)} test exchanges, {len(from_feedback)} from feedback; {N_DRAWS} draws:")
-    table = pd.DataFrame(results).groupby(level=0, sort=False).mean()
+    table = pd.DataFrame(results).groupby(level=[0, 1], sort=False).mean()
     print(table.round(3).to_string())
 
 

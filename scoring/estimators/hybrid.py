@@ -115,7 +115,8 @@ class Hybrid(ClassifierMixin, Estimator):
         self.n_annotations_, self.n_verdicts_ = (int(d.is_rated.sum()) for d in (annotated, rated))
         self.domains_ = sorted(set(traffic.domains[rated.is_rated].tolist()))
         self.feedback_model_: Estimator | None = None
-        self.threshold_, self.trials_ = NEVER, []
+        self.threshold_ = NEVER
+        self.trials_: list[tuple[float, float, float]] = []
         start = 0.0
         if self._has_both_verdicts(rated.y):
             start = 0.5

@@ -56,7 +56,7 @@ class Attending(nn.Module):
         """`steps` holds the sequences one after the other."""
         # Packing positions, not vectors, keeps the backward pass to a single gather.
         order = pack_sequence(torch.arange(len(steps)).split(lengths), enforce_sorted=False)
-        order = order.to(steps.device)
+        order = order.to(device=steps.device)
         states = pad_packed_sequence(self.gru(order._replace(data=steps[order.data]))[0])[0]
         is_padding = integers(np.arange(len(states)))[:, None] >= integers(lengths)
         weights = self.attention(states).masked_fill(is_padding[..., None], -np.inf).softmax(0)

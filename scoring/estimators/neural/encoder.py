@@ -113,6 +113,7 @@ def _inputs(passages: Sequence[Passage], vectors: Sequence[Tensor]) -> tuple[Ten
 class Encoder(NeuralEstimator):
     """`encoder` is a name on the Hugging Face hub or a folder; `layers` of its top layers learn.
 
+    `blend` is the share of `auto` in the answer: the two err differently, so their mean is better.
     With `online`, a miscommunication is judged without the user's reply.
     """
 
@@ -124,6 +125,7 @@ class Encoder(NeuralEstimator):
         epochs: int = 2,
         learning_rate: float = 2e-4,
         max_tokens: int = 64,
+        blend: float = 0.4,
         online: bool = False,
         random_state: int = 0,
     ) -> None:
@@ -133,6 +135,7 @@ class Encoder(NeuralEstimator):
         self.epochs = epochs
         self.learning_rate = learning_rate
         self.max_tokens = max_tokens
+        self.blend = blend
         self.online = online
         self.random_state = random_state
 
@@ -231,6 +234,10 @@ class Encoder(NeuralEstimator):
                 ("Encoder", self.encoder or DEFAULT_ENCODER),
                 ("Fine-tuned", tuning if self.layers and self.epochs else "No"),
                 ("Read of each turn", f"{self.max_tokens} tokens, and what was logged about it"),
+                (
+                    "Share of the automatic model in the answer",
+                    f"{self.blend if self.partner_ else 0:.0%}",
+                ),
             )
         ]
 

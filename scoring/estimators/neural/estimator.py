@@ -10,6 +10,7 @@ import torch
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import has_fit_parameter
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
@@ -18,6 +19,7 @@ from scoring.estimators import explanation
 from scoring.estimators.base import Columns, Estimator
 from scoring.estimators.folds import Integers, group_numbers
 from scoring.estimators.neural.descent import device, floats, integers
+from scoring.estimators.registry import AUTO, entry_named
 from scoring.estimators.targets import TARGETS
 from scoring.estimators.validation import Progress
 from scoring.features.examples import Example, Floats
@@ -64,6 +66,7 @@ class NeuralEstimator(Estimator):
     target: str
     online: bool
     random_state: int
+    blend = 0.0  # The share of the model `auto` in each score or probability.
 
     def _learn(self, X: Sequence[Example], lesson: Lesson, progress: Progress) -> nn.Module:
         raise NotImplementedError
@@ -85,6 +88,15 @@ class NeuralEstimator(Estimator):
         turn_ratings: Sequence[Mapping[int, float]] | None = None,
         progress: Progress = lambda fraction: None,
     ) -> Self:
+        self.partner_: Estimator | None = None
+        if self.blend and self.target != "miscommunication":
+            partner = entry_named(AUTO, self.target).build(seed=self.random_state)
+            aids = {"sample_weight": sample_weight, "groups": groups, "shares": shares}
+            offered = {**aids, "scores": scores, "turn_ratings": turn_ratings}
+            wanted = {
+                name: aid for name, aid in offered.items() if has_fit_parameter(partner, name)
+            }
+            self.partner_ = partner.fit(X, y, **wanted)
         weights = np.ones(len(y)) if sample_weight is None else sample_weight
         if self._n_classes:
             self.classes_ = np.arange(self._n_classes)
@@ -145,14 +157,19 @@ class NeuralEstimator(Estimator):
             outputs = self._outputs(X).cpu().double()
         if not self._n_classes:
             scores = self.mean_ + self.deviation_ * outputs[:, 0].numpy()
-            return {"value": scores.clip(*self.range_)}
+            return {"value": self._blended(X, "value", scores.clip(*self.range_))}
         logits = outputs[:, 1 : 1 + self._n_classes]
-        probabilities = logits.masked_fill(torch.tensor(self.priors_ == 0), -np.inf).softmax(1)
+        logits = logits.masked_fill(torch.tensor(self.priors_ == 0), -np.inf)
+        probabilities = self._blended(X, "probabilities", logits.softmax(1).numpy())
         # Dividing by the classes' shares is best for UAR. Macro-F1, the usual figure for three
         # classes, also counts precision, and is best about half way there.
         handicap = self.priors_.clip(1e-9) ** (1 if self._n_classes == 2 else 0.5)
-        decisions = (probabilities.numpy() / handicap).argmax(axis=1)
-        return {"value": decisions, "probabilities": probabilities.numpy()}
+        return {"value": (probabilities / handicap).argmax(axis=1), "probabilities": probabilities}
+
+    def _blended(self, X: Sequence[Example], column: str, own: Floats) -> Floats:
+        if self.partner_ is None:
+            return own
+        return own + self.blend * (self.partner_.predict_columns(X)[column] - own)
 
     def predict(self, X: Sequence[Example]) -> NDArray[Any]:
         return self.predict_columns(X)["value"]

@@ -85,6 +85,7 @@ class SentenceEncoder(nn.Module):
         return super().train(False)
 
     def forward(self, texts: Sequence[str]) -> Tensor:
+        assert self.tokenizer.truncation
         limit = self.tokenizer.truncation["max_length"] * MAX_CHARACTERS_PER_TOKEN
         encodings = self.tokenizer.encode_batch_fast([text[:limit] for text in texts])
         padding = self.transformer.config.pad_token_id or 0

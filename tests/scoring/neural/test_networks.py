@@ -21,7 +21,12 @@ load_file = pytest.importorskip("safetensors.numpy").load_file
 @pytest.fixture(params=["encoder", "deep"])
 def build(request, tiny_encoder):
     own = {"encoder": tiny_encoder} if request.param == "encoder" else {"width": 48, "epochs": 16}
-    return lambda target, **more: entry_named(request.param, target).build(own | more)
+    alone = {"blend": 0} if request.param == "encoder" else {}
+
+    def built(target, **more):
+        return entry_named(request.param, target).build(own | more).set_params(**alone)
+
+    return built
 
 
 def dialogs(n, seed=0):
@@ -99,6 +104,15 @@ def test_a_seed_repeats_and_the_votes_shares_teach(build):
         for given in (shares, shares, None)
     )
     assert np.array_equal(first, again) and not np.allclose(first, plain)
+
+
+def test_the_encoder_is_blended_with_auto(tiny_encoder):
+    X, y = dialogs(30)
+    encoder = entry_named("encoder", "satisfaction").build({"encoder": tiny_encoder}).fit(X, y)
+    blended = load_model(dump_model(encoder)).predict(X)
+    alone = encoder.set_params(blend=0).predict(X)
+    auto = entry_named("auto", "satisfaction").build().fit(X, y).predict(X)
+    assert np.allclose(blended, 0.6 * alone + 0.4 * auto)
 
 
 def test_only_the_top_layers_are_fine_tuned(tiny_encoder):
