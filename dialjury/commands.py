@@ -1,40 +1,26 @@
 """What our commands share: a migrated database, `--project`, `--json` and plain errors."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from django.conf import settings
 from django.core.management import BaseCommand, CommandError, CommandParser, call_command
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
-from filelock import FileLock
 
 from dialjury.accounts.models import Project
 from dialjury.accounts.projects import DEFAULT_PROJECT, project_named
 from dialjury.disk import DISK_FULL, is_disk_full
 from dialjury.errors import InputError
+from dialjury.locks import locked
 
 
 def migrate() -> None:
     executor = MigrationExecutor(connection)
     if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-        with FileLock(settings.HOME / "migrate.lock"), _across_machines():
+        with locked("migrate"):
             call_command("migrate", verbosity=0, skip_checks=True)
-
-
-@contextmanager
-def _across_machines() -> Iterator[None]:
-    """Lets machines that start together on one PostgreSQL database take turns."""
-    if connection.vendor == "postgresql":
-        connection.cursor().execute("SELECT pg_advisory_lock(hashtext('dialjury migrate'))")
-    try:
-        yield
-    finally:
-        if connection.vendor == "postgresql":
-            connection.cursor().execute("SELECT pg_advisory_unlock_all()")
 
 
 class Command(BaseCommand):

@@ -43,7 +43,10 @@ def _in_postgresql(digest: bytes) -> Iterator[bool]:
         yield is_held
     finally:
         if is_held:
-            with suppress(DatabaseError), connection.cursor() as cursor:  # It ends with the session.
+            with (
+                suppress(DatabaseError),
+                connection.cursor() as cursor,
+            ):  # It ends with the session.
                 cursor.execute("SELECT pg_advisory_unlock(%s)", [number])
 
 

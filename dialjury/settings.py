@@ -91,7 +91,7 @@ _database: dict[str, Any] = {
         # A deferred transaction that turns into a write fails at once instead of waiting.
         "transaction_mode": "IMMEDIATE",
         "timeout": 30,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL;",
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
     },
 }
 if env.str("DATABASE_URL", default=""):
@@ -142,6 +142,9 @@ else:
         "OPTIONS": {"MAX_ENTRIES": 20_000},
     }
 CACHES = {"default": _cache}
+# Longer than a write may wait for SQLite's lock, so that a waiting job is not taken for dead.
+JOB_STALE_SECONDS = env.float("DIALJURY_JOB_STALE_SECONDS", default=45)
+JOB_HEARTBEAT_SECONDS = JOB_STALE_SECONDS / 9
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_TASK_DEFAULT_QUEUE = "default"
 CELERY_TASK_IGNORE_RESULT = True

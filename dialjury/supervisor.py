@@ -2,6 +2,7 @@
 
 import ctypes
 import logging
+import os
 import signal
 import subprocess
 import sys
@@ -43,8 +44,15 @@ def _start(command: list[str]) -> subprocess.Popen[bytes]:
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
 
     return subprocess.Popen(
-        command, preexec_fn=end_with_parent if sys.platform == "linux" else None
+        command, process_group=0, preexec_fn=end_with_parent if sys.platform == "linux" else None
     )
+
+
+def _end_group(process: subprocess.Popen[bytes]) -> None:
+    """A killed web server's own workers would otherwise live on, and keep its port."""
+    with suppress(ProcessLookupError, PermissionError):  # macOS refuses a group of zombies.
+        os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
 
 
 class Supervisor:
@@ -55,12 +63,16 @@ class Supervisor:
 
     def watch(self) -> None:
         while not self.stopping.wait(1):
-            for name, process in self.processes.items():
-                if process.poll() is not None and not self.stopping.is_set():
-                    if process.returncode > 0:  # Not killed: it would only fail again.
-                        raise InputError(f"The {name} process failed; its own message is above.")
-                    logger.warning("The %s process stopped; starting it again", name)
-                    self.processes[name] = _start(self.commands[name])
+            self.revive()
+
+    def revive(self) -> None:
+        for name, process in self.processes.items():
+            if process.poll() is not None and not self.stopping.is_set():
+                if process.returncode > 0:  # Not killed: it would only fail again.
+                    raise InputError(f"The {name} process failed; its own message is above.")
+                logger.warning("The %s process stopped; starting it again", name)
+                _end_group(process)
+                self.processes[name] = _start(self.commands[name])
 
     def stop(self) -> None:
         for process in self.processes.values():
@@ -68,8 +80,7 @@ class Supervisor:
         for process in self.processes.values():
             with suppress(subprocess.TimeoutExpired):
                 process.wait(GRACE_SECONDS)
-            process.kill()  # A job that it held is resent at the next start.
-            process.wait()
+            _end_group(process)  # A job that it held is resent at the next start.
 
 
 @contextmanager

@@ -158,6 +158,8 @@ def _lease_among(pending: list[Assignment], batch: Batch) -> Assignment | None:
 
 
 def _answered(worker_id: int, item_ids: list[int]) -> set[int]:
+    if not item_ids:  # They were erased.
+        return set()
     where = f"source = '' AND worker_id = %s AND item_id IN ({sql.placeholders(item_ids)})"
     return {a.item_id for a in sql.select(Answer, where, [worker_id, *item_ids], only="item")}
 
@@ -165,7 +167,7 @@ def _answered(worker_id: int, item_ids: list[int]) -> set[int]:
 def _unseen_hits(batch: Batch, worker_id: int, in_hand: set[int], after: int) -> Iterator[Hit]:
     for page in _open_hits(batch, after):
         seen = in_hand | _answered(worker_id, [i for hit in page for i in hit.item_ids])
-        yield from (hit for hit in page if seen.isdisjoint(hit.item_ids))
+        yield from (hit for hit in page if hit.item_ids and seen.isdisjoint(hit.item_ids))
 
 
 def _open_hits(batch: Batch, after: int) -> Iterator[list[Hit]]:

@@ -1,23 +1,19 @@
 """An import's beginning and end: one at a time per corpus, and nothing left of a failed one."""
 
-import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import timedelta
+from functools import partial
 
-from django.conf import settings
 from django.core.files.storage import default_storage
 from django.db import transaction
-from django.utils import timezone
-from filelock import FileLock, Timeout
 
 from annotation.formats.dialog import MAX_NAME_LENGTH
 from annotation.models import Answer, Corpus, Dialog, Import, Item, Recording, Study
 from dialjury.accounts.models import Project
 from dialjury.errors import InputError
 from dialjury.jobs.queue import Progress
+from dialjury.locks import attempt, locked
 
-KEPT_FOR = timedelta(days=1)
 _N_DELETED_AT_ONCE = 2000
 
 
@@ -32,10 +28,9 @@ def clean_corpus_name(name: str) -> str:
 def importing(project: Project, name: str, progress: Progress) -> Iterator[Import]:
     """A new, invisible import into the corpus of this name. It is deleted unless it completes."""
     name = clean_corpus_name(name)
-    lock = _lock(project.pk, name)
-    while not _acquired(lock, wait_seconds=0.5):
-        progress(0, 0, "Waiting for another import into this corpus")
-    try:
+    waiting = partial(progress, 0, 0, "Waiting for another import into this corpus")
+    # The lock ends with its process, so a killed import can be repeated at once.
+    with locked(_lock_name(project.pk, name), waiting):
         for killed in Import.objects.filter(
             corpus__project=project, corpus__name=name, is_complete=False
         ):
@@ -46,17 +41,15 @@ def importing(project: Project, name: str, progress: Progress) -> Iterator[Impor
             yield record
         finally:
             discard(record)
-    finally:
-        lock.release()
 
 
 @contextmanager
 def writing(record: Import) -> Iterator[None]:
     """One short transaction, so that workers' answers never wait long for the database."""
     with transaction.atomic():
-        # The lock is only this machine's, so an import on another may have taken over.
+        # A lost connection loses the lock, and a corpus may be deleted meanwhile.
         if not Import.objects.filter(pk=record.pk, is_abandoned=False).update(title=record.title):
-            raise InputError("Another import into this corpus has started. Try again after it.")
+            raise InputError("Another import has taken over, or the corpus was deleted. Try again.")
         yield
 
 
@@ -77,26 +70,11 @@ def discard(record: Import) -> None:
 
 
 def discard_killed_imports() -> None:
-    """Only old ones, since a young one may be running on another machine."""
-    old = Import.objects.filter(is_complete=False, created_at__lt=timezone.now() - KEPT_FOR)
-    for record in old.select_related("corpus"):
-        lock = _lock(record.corpus.project_id, record.corpus.name)
-        if _acquired(lock, wait_seconds=0):
-            try:
+    for record in Import.objects.filter(is_complete=False).select_related("corpus"):
+        with attempt(_lock_name(record.corpus.project_id, record.corpus.name)) as is_idle:
+            if is_idle:
                 discard(record)
-            finally:
-                lock.release()
 
 
-def _lock(project_id: int, name: str) -> FileLock:
-    """A file lock, since it ends with its process: a killed import can be repeated at once."""
-    digest = hashlib.sha256(f"{project_id}/{name}".encode()).hexdigest()[:16]
-    return FileLock(settings.HOME / "locks" / f"import-{digest}.lock")
-
-
-def _acquired(lock: FileLock, *, wait_seconds: float) -> bool:
-    try:
-        lock.acquire(timeout=wait_seconds)
-    except Timeout:
-        return False
-    return True
+def _lock_name(project_id: int, name: str) -> str:
+    return f"import {project_id}/{name}"

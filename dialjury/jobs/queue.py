@@ -8,6 +8,7 @@ import time
 from datetime import timedelta
 from typing import Any
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
@@ -20,8 +21,7 @@ from dialjury.jobs.running import Progress
 
 __all__ = ["Progress", "cancel", "enqueue", "resend_stale", "retry", "run_now"]
 
-# Longer than a write may wait for SQLite's lock, so that a waiting job is not taken for dead.
-STALE_AFTER = timedelta(seconds=45)
+STALE_AFTER = timedelta(seconds=settings.JOB_STALE_SECONDS)
 MAX_ATTEMPTS = 5
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from django.conf import settings
 from django.db import DatabaseError, IntegrityError, connection, transaction
 from django.db.models import F
 from django.utils import timezone
@@ -17,7 +18,6 @@ from dialjury.disk import DISK_FULL, is_disk_full
 from dialjury.errors import InputError
 from dialjury.jobs.models import Job
 
-HEARTBEAT_SECONDS = 5
 REPORT_SECONDS = 0.3
 
 logger = logging.getLogger(__name__)
@@ -98,7 +98,7 @@ def _heartbeat(job: Job) -> Iterator[None]:
     stop = threading.Event()
 
     def beat() -> None:
-        while not stop.wait(HEARTBEAT_SECONDS):
+        while not stop.wait(settings.JOB_HEARTBEAT_SECONDS):
             try:
                 _update(job)
             except DatabaseError:

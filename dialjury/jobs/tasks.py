@@ -1,5 +1,7 @@
 from contextlib import suppress
 
+from django.conf import settings
+
 from dialjury.celery import app
 from dialjury.errors import InputError
 from dialjury.jobs import queue, running
@@ -13,6 +15,6 @@ def run_job(job_id: int) -> None:
             running.run(job)
 
 
-@every(seconds=5)
+@every(seconds=settings.JOB_HEARTBEAT_SECONDS)
 def resend_stale_jobs() -> None:
     queue.resend_stale()

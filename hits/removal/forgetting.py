@@ -168,13 +168,13 @@ def _erase_derived(
     doomed, n_retrained = list(runs.defer("sections")), 0
     for run in doomed:
         progress(0, 0, "Deleting the models that learned from them")
+        delete_run(run)
         if run.is_current:
             with suppress(InputError):  # Its source may have gone with them.
                 choices = {name: getattr(run, name) for name in ("settings", "seed", "retrains")}
                 choices |= {"source": run.source_name, "model": run.requested_model}
                 start_training(run.corpus, run.target, **choices)
                 n_retrained += 1
-        delete_run(run)
     flush_freed_space()
     summary = "Their data is erased."
     if doomed:

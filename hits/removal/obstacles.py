@@ -43,7 +43,9 @@ def unfinished_business(batches: QuerySet[Batch]) -> str:
         if batch.assignments.filter(status=Status.ACCEPTED, expires_at__gt=now).exists():
             return f"Workers are still at work in batch {batch.pk}. Wait until they have finished."
         if not batch.error and _is_open_there(batch):
-            return f"The marketplace has yet to hear that batch {batch.pk} is closed. Wait a moment."
+            return (
+                f"The marketplace has yet to hear that batch {batch.pk} is closed. Wait a moment."
+            )
     return unpaid_work(Assignment.objects.filter(batch__in=batches))
 
 

@@ -1,10 +1,8 @@
 """What erasing and deleting share: rows in chunks, jobs with their files, and freed space."""
 
 import time
-from datetime import timedelta
 from typing import Any
 
-from django.conf import settings
 from django.core.files.storage import default_storage
 from django.db import connection
 from django.db.models import QuerySet
@@ -13,7 +11,7 @@ from django.utils import timezone
 from annotation import uploads
 from dialjury.accounts.models import Project
 from dialjury.jobs.models import Job
-from dialjury.jobs.queue import Progress
+from dialjury.jobs.queue import STALE_AFTER, Progress
 
 ROWS_PER_COMMIT = 2000
 
@@ -34,8 +32,7 @@ def wait_for(jobs: QuerySet[Job], progress: Progress) -> None:
     """Let those that are running now finish, since they may yet store what they have read."""
     running = jobs.filter(status=Job.Status.RUNNING)
     begun = running.filter(pk__in=list(running.values_list("pk", flat=True)))
-    silence = timedelta(seconds=settings.JOB_STALE_SECONDS)
-    while job := begun.filter(heartbeat_at__gt=timezone.now() - silence).first():
+    while job := begun.filter(heartbeat_at__gt=timezone.now() - STALE_AFTER).first():
         progress(0, 0, f"Waiting for “{job.title}”")
         time.sleep(0.5)
 

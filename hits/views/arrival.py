@@ -119,6 +119,8 @@ def marketplace_hit(request: HttpRequest, key: str, pk: int) -> HttpResponse:
     hits = Hit.objects.select_related("batch__study").filter(batch__channel=Batch.Channel.MTURK)
     hit = get_object_or_404(hits, pk=pk, batch__key=key)
     batch = hit.batch
+    if not hit.item_ids:
+        return turned_away(batch, "erased")
     remote_id, name = request.GET.get("assignmentId", PREVIEW), request.GET.get("workerId", "")
     if remote_id == PREVIEW:
         view = worker_view(item_of(batch, hit.item_ids[0]), can_submit=False)

@@ -60,8 +60,8 @@ def _thing(request: ProjectRequest, kind: str, pk: int) -> Thing:
 
 
 urlpatterns = [
-    path("erase/", erase, name="erase"),
-    path("erase/project/", remove, {"kind": "project"}, name="remove_project"),
+    path("members/erase/", erase, name="erase"),
+    path("members/remove-project/", remove, {"kind": "project"}, name="remove_project"),
     path("corpora/<int:pk>/remove/", remove, {"kind": "corpus"}, name="remove_corpus"),
     path("studies/<int:pk>/remove/", remove, {"kind": "study"}, name="remove_study"),
     path("batches/<int:pk>/remove/", remove, {"kind": "batch"}, name="remove_batch"),

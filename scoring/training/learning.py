@@ -32,6 +32,11 @@ _CHOICES = ("corpus_id", "target", "study_id", "requested_model", "settings", "s
 def train(progress: Progress, **choices: Any) -> dict[str, Any]:
     """The job of `start_training`."""
     run = Run(**choices)
+    if progress.job and progress.job.n_attempts > 1:  # An earlier attempt may have all but ended.
+        since = run.corpus.runs.complete().filter(created_at__gt=progress.job.created_at)
+        for done in since.filter(origin=None).defer("sections"):
+            if all(getattr(done, name) == getattr(run, name) for name in _CHOICES):
+                return _result(done)
     progress(0, 0, "Reading the ratings")
     return _learn(run, ratings_for(run), progress)
 
@@ -119,4 +124,8 @@ def _learn(
     unfinished = run.corpus.runs.filter(is_complete=False)
     for abandoned in unfinished.filter(created_at__lt=timezone.now() - ABANDONED_AFTER):
         predicting.delete_run(abandoned)
+    return _result(run)
+
+
+def _result(run: Run) -> dict[str, Any]:
     return {"id": run.pk, "url": reverse("run", args=[run.corpus.project.slug, run.pk])}
