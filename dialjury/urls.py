@@ -9,6 +9,7 @@ from typing import Any
 
 from django.urls import include, path
 
+from dialjury.api.entry import api_v1, reference
 from dialjury.health import health
 
 VIEW_PACKAGES = ["annotation.views", "scoring.views", "hits.views"]
@@ -28,6 +29,8 @@ handler500 = "dialjury.disk.server_error"
 
 urlpatterns = [
     path("health/", health, name="health"),
+    path("api/v1/", reference, name="api_reference"),
+    path("api/v1/<path:route>", api_v1),
     *_declared("public_urlpatterns"),
     path("p/<slug:project>/", include(_declared("urlpatterns"))),
     path("sandbox/", include("hits.sandbox.urls")),

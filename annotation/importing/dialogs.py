@@ -23,7 +23,8 @@ _FIELDS = (
 class DialogWriter:
     """New dialogs are written as they come. Additions to known ones wait for the final commit."""
 
-    def __init__(self, record: Import, additions: Spool) -> None:
+    def __init__(self, record: Import, additions: Spool, *, ids: Sequence[str] = ()) -> None:
+        """With the `ids` of all that will be added, the cost does not grow with the corpus."""
         self.updated: set[str] = set()  # The ids of known dialogs that gain something.
         self.n_given = 0
         self._record = record
@@ -32,10 +33,11 @@ class DialogWriter:
         self._rows: list[tuple[Any, ...]] = []
         self._known: list[tuple[str, DialogData]] = []
         self._n_characters = 0
-        self._label_names: set[str] = set()
+        self._label_names = set(record.label_names)
         self._is_kind_settled = self._dialogs.exists()
         # Ids are short, and looking each chunk's up in the database costs more than holding all.
-        self._keys = set(self._dialogs.values_list("key", flat=True).iterator())
+        known = self._dialogs.filter(key__in=ids) if ids else self._dialogs
+        self._keys = set(known.values_list("key", flat=True).iterator())
 
     def add(self, place: str, dialog: DialogData) -> bool:
         """Returns whether this filled a chunk, which has then been written."""

@@ -13,6 +13,7 @@ from annotation.library import questionnaires_of
 from annotation.models import Corpus, Study
 from dialjury.accounts.access import ProjectRequest, project_view
 from dialjury.accounts.models import Project, Role
+from dialjury.jobs.models import Job
 from dialjury.jobs.queue import enqueue
 
 _AUTOMATIC = ("", "Work it out from the file")
@@ -66,6 +67,27 @@ class AnswersForm(forms.Form):
         cast(Any, self.fields["questionnaire"]).choices = [_AUTOMATIC, *titles]
         cast(Any, self.fields["corpus"]).queryset = project.corpora.visible().order_by("name")
 
+    def start(self, project: Project) -> Job:
+        chosen = self.cleaned_data
+        name = chosen["name"] or PurePath(chosen["file"].name).stem[: Study.MAX_NAME_LENGTH]
+        questions = [part.strip() for part in chosen["questions"].split(",") if part.strip()]
+        questionnaire = self.known.get(chosen["questionnaire"])
+        return enqueue(
+            "annotation.collected.jobs.import_upload",
+            project=project,
+            title=f"Import answers into {name}"[:200],
+            arguments={
+                "project_id": project.pk,
+                "name": name,
+                "stored": uploads.store([chosen["file"]]),
+                "layout": {key: chosen[key] for key in ("item", "worker", "columns")}
+                | {"questions": questions},
+                "corpus_id": chosen["corpus"] and chosen["corpus"].pk,
+                "spec": questionnaire and questionnaire.to_spec(),
+                "scale": chosen["scale"],
+            },
+        )
+
 
 @project_view(Role.REQUESTER)
 def upload_answers(request: ProjectRequest) -> HttpResponse:
@@ -73,26 +95,7 @@ def upload_answers(request: ProjectRequest) -> HttpResponse:
     form = AnswersForm(*data, project=request.project, initial=request.GET.dict())
     if not form.is_valid():
         return render(request, "studies/upload_answers.html", {"form": form})
-    chosen = form.cleaned_data
-    name = chosen["name"] or PurePath(chosen["file"].name).stem[: Study.MAX_NAME_LENGTH]
-    questions = [part.strip() for part in chosen["questions"].split(",") if part.strip()]
-    questionnaire = form.known.get(chosen["questionnaire"])
-    job = enqueue(
-        "annotation.collected.jobs.import_upload",
-        project=request.project,
-        title=f"Import answers into {name}"[:200],
-        arguments={
-            "project_id": request.project.pk,
-            "name": name,
-            "stored": uploads.store([chosen["file"]]),
-            "layout": {key: chosen[key] for key in ("item", "worker", "columns")}
-            | {"questions": questions},
-            "corpus_id": chosen["corpus"] and chosen["corpus"].pk,
-            "spec": questionnaire and questionnaire.to_spec(),
-            "scale": chosen["scale"],
-        },
-    )
-    return redirect("job", request.project.slug, job.pk)
+    return redirect("job", request.project.slug, form.start(request.project).pk)
 
 
 urlpatterns = [path("studies/import/", upload_answers, name="upload_answers")]

@@ -6,7 +6,7 @@ from typing import Any
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
 from django.core.paginator import Paginator
-from django.db.models import Count, Max, Q, Sum
+from django.db.models import Count, Max, Q, QuerySet, Sum
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
@@ -62,21 +62,35 @@ class UploadForm(forms.Form):
         except InputError as error:
             self.add_error("name", str(error))
 
+    def start(self, project: Project, **mapping: Any) -> Job:
+        arguments = {
+            "project_id": project.pk,
+            "name": self.cleaned_data["name"],
+            "stored": uploads.store(self.uploaded),
+            "format_name": self.cleaned_data["format"] or None,
+            "mapping": mapping | {"ask_first": self.cleaned_data["ask_first"]},
+        }
+        return start_import(project, arguments)
+
 
 def start_import(project: Project, arguments: dict[str, Any]) -> Job:
     title = f"Import into {arguments['name']}"
     return enqueue(IMPORT_JOB, project=project, title=title, arguments=arguments)
 
 
-@project_view(Role.RESEARCHER)
-def corpora(request: ProjectRequest) -> HttpResponse:
+def counted_corpora(project: Project) -> QuerySet[Corpus]:
     complete = Q(imports__is_complete=True)
-    listed = Corpus.objects.visible().filter(project=request.project)
-    counted = listed.annotate(
+    listed = Corpus.objects.visible().filter(project=project)
+    return listed.annotate(
         n_dialogs=Sum("imports__n_dialogs", filter=complete),
         n_turns=Sum("imports__n_turns", filter=complete),
         imported_at=Max("imports__created_at", filter=complete),
     )
+
+
+@project_view(Role.RESEARCHER)
+def corpora(request: ProjectRequest) -> HttpResponse:
+    counted = counted_corpora(request.project)
     context = {
         "page": Paginator(counted.order_by("-pk"), 50).get_page(request.GET.get("page")),
         "running": request.project.jobs.filter(function=IMPORT_JOB, status__in=Job.ACTIVE),
@@ -121,16 +135,7 @@ def upload(request: ProjectRequest) -> HttpResponse:
         initial={"name": request.GET.get("corpus", "")},
     )
     if form.is_valid():
-        name = form.cleaned_data["name"]
-        arguments = {
-            "project_id": request.project.pk,
-            "name": name,
-            "stored": uploads.store(form.uploaded),
-            "format_name": form.cleaned_data["format"] or None,
-            "mapping": {"ask_first": form.cleaned_data["ask_first"]},
-        }
-        job = start_import(request.project, arguments)
-        return redirect("job", request.project.slug, job.pk)
+        return redirect("job", request.project.slug, form.start(request.project).pk)
     known = Corpus.objects.visible().filter(project=request.project).order_by("name")
     context = {"form": form, "known": known, "max_bytes": MAX_BYTES}
     return render(request, "corpora/upload.html", context)

@@ -20,6 +20,7 @@ from annotation.studies import create_study, delete_study, name_for_study
 from dialjury.accounts.access import ProjectRequest, project_view
 from dialjury.accounts.models import Role
 from dialjury.errors import InputError
+from dialjury.jobs.models import Job
 from dialjury.jobs.queue import enqueue
 
 MAX_DIALOGS_WITHOUT_A_JOB = 1_000
@@ -73,17 +74,41 @@ class StudyForm(FilterForm):
         self.known = questionnaires_of(corpus.project)
         cast(forms.ChoiceField, self.fields["questionnaire"]).choices = [(n, n) for n in self.known]
 
+    def start(self, corpus: Corpus) -> Study | Job:
+        """The study, or the job that sets up a large one."""
+        chosen = self.cleaned_data
+        questionnaire = self.known[chosen["questionnaire"]]
+        options = {
+            "name": name_for_study(corpus, questionnaire, chosen["name"]),
+            "sample": chosen["sample"],
+            "seed": chosen["seed"] or 0,
+            "filters": self.filters(),
+        }
+        n_dialogs = chosen["sample"] or dialogs_matching(corpus, self.filters()).count()
+        if n_dialogs <= MAX_DIALOGS_WITHOUT_A_JOB:
+            return create_study(corpus, questionnaire, **options)
+        return enqueue(
+            "annotation.studies.create_study_job",
+            project=corpus.project,
+            title=f"Set up the study {options['name']}"[:200],
+            arguments={"corpus_id": corpus.pk, "spec": questionnaire.to_spec(), **options},
+        )
+
 
 @project_view(Role.RESEARCHER)
 def studies(request: ProjectRequest) -> HttpResponse:
     rows = Study.objects.filter(project=request.project).select_related("corpus").order_by("-pk")
     page = Paginator(rows, 25).get_page(request.GET.get("page"))
-    counted = rows.filter(pk__in=[study.pk for study in page]).annotate(
-        n_items=_count(Item.objects.all()), n_answers=_count(Answer.objects.counted())
-    )
+    counted = with_counts(rows.filter(pk__in=[study.pk for study in page]))
     corpora = Corpus.objects.visible().filter(project=request.project).order_by("name")
     context = {"page": page, "studies": counted, "corpora": corpora}
     return render(request, "studies/list.html", context)
+
+
+def with_counts(rows: QuerySet[Study]) -> QuerySet[Study]:
+    return rows.annotate(
+        n_items=_count(Item.objects.all()), n_answers=_count(Answer.objects.counted())
+    )
 
 
 def _count(rows: QuerySet[Any]) -> Subquery:
@@ -99,7 +124,10 @@ def new_study(request: ProjectRequest, pk: int) -> HttpResponse:
     form = StudyForm(data, corpus=corpus, initial=initial)
     if form.is_valid():
         try:
-            return _start(request, corpus, form)
+            made = form.start(corpus)
+            return redirect(
+                "job" if isinstance(made, Job) else "study", request.project.slug, made.pk
+            )
         except InputError as error:
             form.add_error(None, str(error))
     context = {
@@ -109,27 +137,6 @@ def new_study(request: ProjectRequest, pk: int) -> HttpResponse:
         "n_dialogs": dialogs_matching(corpus, {}).count(),
     }
     return render(request, "studies/new.html", context)
-
-
-def _start(request: ProjectRequest, corpus: Corpus, form: StudyForm) -> HttpResponse:
-    chosen, project = form.cleaned_data, request.project
-    questionnaire = form.known[chosen["questionnaire"]]
-    options = {
-        "name": name_for_study(corpus, questionnaire, chosen["name"]),
-        "sample": chosen["sample"],
-        "seed": chosen["seed"] or 0,
-        "filters": form.filters(),
-    }
-    n_dialogs = chosen["sample"] or dialogs_matching(corpus, form.filters()).count()
-    if n_dialogs <= MAX_DIALOGS_WITHOUT_A_JOB:
-        return redirect("study", project.slug, create_study(corpus, questionnaire, **options).pk)
-    job = enqueue(
-        "annotation.studies.create_study_job",
-        project=project,
-        title=f"Set up the study {options['name']}"[:200],
-        arguments={"corpus_id": corpus.pk, "spec": questionnaire.to_spec(), **options},
-    )
-    return redirect("job", project.slug, job.pk)
 
 
 def _study(request: ProjectRequest, pk: int) -> Study:

@@ -36,3 +36,19 @@ class SignInLink(models.Model):
     user = models.ForeignKey(User, models.CASCADE)
     token_hash = models.CharField(max_length=64, unique=True)
     expires_at = models.DateTimeField()
+
+
+class Token(models.Model):
+    """For the API. It acts as its member, and ends with their membership. Only its hash is kept."""
+
+    membership = models.ForeignKey(Membership, models.CASCADE, related_name="tokens")
+    name = models.CharField(max_length=100)
+    role = models.PositiveSmallIntegerField(choices=Role)
+    token_hash = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    last_used_on = models.DateField(null=True)
+
+    @property
+    def acts_as(self) -> Role:
+        """A member who is given a lower role cannot keep the higher one in a token."""
+        return Role(min(self.role, self.membership.role))

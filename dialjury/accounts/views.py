@@ -7,16 +7,19 @@ from django.contrib.auth.decorators import login_required
 from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm, SetPasswordForm
 from django.contrib.auth.models import User
 from django.contrib.auth.views import LoginView, LogoutView
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
+from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_POST
 
 from dialjury.accounts.access import ProjectRequest, project_view, require_role
 from dialjury.accounts.links import use_sign_in_link
 from dialjury.accounts.models import Membership, Role
 from dialjury.accounts.projects import add_member, create_project, set_role
+from dialjury.accounts.tokens import make_token, tokens_seen_by
 from dialjury.errors import InputError
+from dialjury.site import site_url
 
 
 class SignInForm(AuthenticationForm):
@@ -35,6 +38,16 @@ class RoleForm(forms.Form):
 class MemberForm(RoleForm):
     username = forms.RegexField(r"^[\w.@+-]+$", max_length=150, label="Name or e-mail address")
     field_order = ["username"]
+
+
+class TokenForm(RoleForm):
+    name = forms.CharField(label="What it is for", max_length=100)
+    field_order = ["name"]
+
+    def __init__(self, data: QueryDict | None, *, highest: Role) -> None:
+        super().__init__(data)
+        allowed = [(value, label) for value, label in Role.choices if value <= highest]
+        cast(forms.ChoiceField, self.fields["role"]).choices = allowed
 
 
 @require_GET
@@ -107,6 +120,28 @@ def change_member(request: ProjectRequest, pk: int) -> HttpResponse:
     return redirect("members", request.project.slug)
 
 
+@project_view(Role.RESEARCHER)
+@never_cache
+def tokens(request: ProjectRequest) -> HttpResponse:
+    """Every member makes their own, with at most their role."""
+    form, secret = TokenForm(request.POST or None, highest=request.role), None
+    if form.is_valid():
+        secret = make_token(request.project, request.user, **form.cleaned_data)[1]
+        form = TokenForm(None, highest=request.role)
+    listed = tokens_seen_by(request.project, request.user, request.role)
+    context = {"tokens": listed, "form": form, "secret": secret, "site": site_url()}
+    return render(request, "accounts/tokens.html", context)
+
+
+@project_view(Role.RESEARCHER)
+@require_POST
+def revoke_token(request: ProjectRequest, pk: int) -> HttpResponse:
+    token = get_object_or_404(tokens_seen_by(request.project, request.user, request.role), pk=pk)
+    token.delete()
+    messages.success(request, f"Revoked “{token.name}”.")
+    return redirect("tokens", request.project.slug)
+
+
 _sign_in = LoginView.as_view(template_name="accounts/sign_in.html", form_class=SignInForm)
 
 public_urlpatterns = [
@@ -120,4 +155,6 @@ urlpatterns = [
     path("", project_home, name="project"),
     path("members/", members, name="members"),
     path("members/<int:pk>/", change_member, name="change_member"),
+    path("tokens/", tokens, name="tokens"),
+    path("tokens/<int:pk>/revoke/", revoke_token, name="revoke_token"),
 ]

@@ -94,10 +94,7 @@ def batch_quality(request: ProjectRequest, pk: int) -> HttpResponse:
     batch = batch_of(request, pk)
     form = QualityFields(request.POST if request.method == "POST" else None, initial=batch.quality)
     if form.is_valid():
-        with transaction.atomic():
-            Batch.objects.filter(pk=batch.pk).update(quality=form.quality_options())
-            changed = ", ".join(f"{name}: {form.cleaned_data[name]}" for name in form.changed_data)
-            audit.record(batch, request.user, "changed the quality options", changed[:500])
+        save_quality(batch, form, by=request.user)
         messages.success(request, "Saved. It holds for workers from their next page on.")
         return redirect("batch_quality", request.project.slug, batch.pk)
     comments = batch.assignments.exclude(comment="").select_related("worker").order_by("-pk")
@@ -112,6 +109,14 @@ def batch_quality(request: ProjectRequest, pk: int) -> HttpResponse:
         ),
     }
     return render(request, "quality/batch.html", context)
+
+
+@transaction.atomic
+def save_quality(batch: Batch, form: QualityFields, *, by: audit.Actor) -> None:
+    batch.quality = form.quality_options()
+    batch.save(update_fields=["quality"])
+    changed = ", ".join(f"{name}: {form.cleaned_data[name]}" for name in form.changed_data)
+    audit.record(batch, by, "changed the quality options", changed[:500])
 
 
 def _study(request: ProjectRequest, pk: int) -> Study:

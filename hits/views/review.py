@@ -4,6 +4,7 @@ import time
 from typing import Any
 
 from django.contrib import messages
+from django.contrib.auth.models import User
 from django.core.paginator import Paginator
 from django.db.models import F
 from django.http import HttpResponse
@@ -15,6 +16,7 @@ from annotation.questionnaires import Question, Questionnaire
 from dialjury.accounts.access import ProjectRequest, project_view
 from dialjury.accounts.models import Role
 from dialjury.errors import InputError
+from dialjury.jobs.models import Job
 from dialjury.jobs.queue import enqueue
 from hits.channels.prolific import CATEGORIES
 from hits.models import Assignment, Batch
@@ -88,6 +90,15 @@ def assignment_detail(request: ProjectRequest, batch_pk: int, pk: int) -> HttpRe
     return render(request, "hits/assignment.html", context)
 
 
+def start_approving(batch: Batch, *, until_ms: int, reviewer: User) -> Job:
+    return enqueue(
+        "hits.sync.approve_all",
+        project=batch.study.project,
+        title=f"Approve the work in batch {batch.pk}",
+        arguments={"batch_id": batch.pk, "until_ms": until_ms, "reviewer_id": reviewer.pk},
+    )
+
+
 def _decide(request: ProjectRequest, batch: Batch) -> HttpResponse:
     action, _, argument = request.POST.get("action", "").partition(":")
     typed = [argument] if argument else request.POST.getlist("assignment")
@@ -96,16 +107,7 @@ def _decide(request: ProjectRequest, batch: Batch) -> HttpResponse:
         raise InputError("Tick the assignments to approve or reject first.")
     chosen = batch.assignments.filter(pk__in=numbers)
     if action == "approve_all":
-        job = enqueue(
-            "hits.sync.approve_all",
-            project=request.project,
-            title=f"Approve the work in batch {batch.pk}",
-            arguments={
-                "batch_id": batch.pk,
-                "until_ms": numbers[0],
-                "reviewer_id": request.user.pk,
-            },
-        )
+        job = start_approving(batch, until_ms=numbers[0], reviewer=request.user)
         return redirect("job", request.project.slug, job.pk)
     reason, category = request.POST.get("reason", ""), request.POST.get("category", "")
     if action == "approve":

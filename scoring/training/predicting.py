@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from django.core.files.storage import default_storage
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet, Sum
 from django.urls import reverse
 
 from annotation.audio import read_audio
@@ -38,6 +38,16 @@ class Predicted(NamedTuple):
     probability: float | None
     is_out_of_fold: bool
     details: dict[str, Any] | None
+
+    def as_record(self, target: Target) -> dict[str, Any]:
+        """As `predict` and the API give it."""
+        return {
+            "turn": self.turn,
+            "prediction": target.decode(self.value),
+            **({"probability": self.probability} if target.classes else {}),
+            "out_of_fold": int(self.is_out_of_fold),
+            **(self.details or {}),
+        }
 
 
 def documents(dialog_ids: Iterable[int]) -> Iterator[tuple[int, DialogData]]:
@@ -113,7 +123,8 @@ def score_the_rest(run: Run, estimator: "Estimator", progress: Progress) -> None
 
 
 def _n_imports(run: Run) -> int:
-    return run.corpus.imports.filter(is_complete=True).count()
+    complete = run.corpus.imports.filter(is_complete=True)
+    return complete.aggregate(n=Sum("n_dialogs", default=0))["n"]
 
 
 def make_current(run: Run, *, instead_of: Run | None = None) -> None:

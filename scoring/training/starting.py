@@ -5,7 +5,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from django.db.models import Count, F, Q
+from django.db.models import F, Q, Sum
 
 from annotation.models import Corpus
 from dialjury.errors import InputError
@@ -96,6 +96,6 @@ def keep_models_fresh() -> None:
             key=f"retrain:{run.pk}",
             delay_seconds=max(MIN_RETRAINING_DELAY_SECONDS, RETRAINING_DELAY_FACTOR * run.seconds),
         )
-    n_imports = Count("corpus__imports", filter=Q(corpus__imports__is_complete=True))
+    n_imports = Sum("corpus__imports__n_dialogs", filter=Q(corpus__imports__is_complete=True))
     for run in current.alias(n_now=n_imports).exclude(n_imports=F("n_now")):
         use_run(run, take_over=False)

@@ -49,7 +49,7 @@ def dialogs(request: ProjectRequest, pk: int) -> HttpResponse:
     is_valid = form.is_valid()
     filters = form.filters()
     matching = dialogs_matching(corpus, filters) if is_valid else Dialog.objects.none()
-    pks: Any = _in_order(matching, form.cleaned_data.get("sort", ""), sortable)
+    pks: Any = in_order(matching, form.cleaned_data.get("sort", ""), sortable)
 
     # A search reads dialogs, so it stops some pages ahead instead of counting all its matches.
     wanted = request.GET.get("page", "")
@@ -74,7 +74,7 @@ def dialogs(request: ProjectRequest, pk: int) -> HttpResponse:
     return render(request, "dialogs/list.html", context)
 
 
-def _in_order(matching: QuerySet[Dialog], sort: str, runs: list[Run]) -> QuerySet[Any]:
+def in_order(matching: QuerySet[Dialog], sort: str, runs: list[Run]) -> QuerySet[Any]:
     for run in runs:
         if run.target == sort.removeprefix("-"):
             return by_score(matching, run, highest_first=sort.startswith("-"))

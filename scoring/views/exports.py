@@ -25,7 +25,7 @@ def exports(request: ProjectRequest, pk: int) -> HttpResponseBase:
             job = downloads.start_export(corpus, format, real_ids=real_ids)
             return redirect("job", request.project.slug, job.pk)
         file = downloads.open_export(corpus, format, real_ids=real_ids)
-        return _attachment(file, downloads.file_name(corpus, format))
+        return attachment(file, downloads.file_name(corpus, format))
     jobs = downloads.export_jobs(corpus)
     if request.role < Role.REQUESTER:
         jobs = jobs.filter(arguments__real_ids=False)
@@ -44,16 +44,20 @@ def exports(request: ProjectRequest, pk: int) -> HttpResponseBase:
 
 @project_view(Role.RESEARCHER)
 def download_export(request: ProjectRequest, pk: int, job: int) -> HttpResponseBase:
+    return stored_export(request, pk, job)
+
+
+def stored_export(request: ProjectRequest, pk: int, job: int) -> FileResponse:
     corpus = get_object_or_404(request.project.corpora, pk=pk)
     done = get_object_or_404(downloads.export_jobs(corpus), pk=job, status=Job.Status.DONE)
     if done.arguments["real_ids"]:
         require_role(request, Role.REQUESTER)
     if not default_storage.exists(done.result["file"]):
         raise Http404
-    return _attachment(default_storage.open(done.result["file"]), done.result["name"])
+    return attachment(default_storage.open(done.result["file"]), done.result["name"])
 
 
-def _attachment(file: object, name: str) -> FileResponse:
+def attachment(file: object, name: str) -> FileResponse:
     response = FileResponse(file, as_attachment=True, filename=name)
     response.block_size = 2**20  # The default of 4 kB makes a large download slow.
     response["Cache-Control"] = "private, no-store"

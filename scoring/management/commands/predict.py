@@ -27,16 +27,8 @@ class Command(ProjectCommand):
             latest = ", ".join(map(str, runs.order_by("-pk").values_list("pk", flat=True)[:10]))
             hint = f"The latest are: {latest}." if latest else "Make one with `train`."
             raise InputError(f"This project has no model {options['model_id']}. {hint}")
-        target = run.learns
         rows = [
-            {
-                "dialog": key,
-                "turn": row.turn,
-                "prediction": target.decode(row.value),
-                **({"probability": row.probability} if target.classes else {}),
-                "out_of_fold": int(row.is_out_of_fold),
-                **(row.details or {}),
-            }
+            {"dialog": key} | row.as_record(run.learns)
             for key, row in predictions_for(run, corpus_named(project, options["corpus"]))
         ]
         return {"id": run.pk, "target": run.target, "predictions": rows}

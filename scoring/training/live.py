@@ -1,0 +1,46 @@
+"""Scoring one dialog within a request. Nothing is stored."""
+
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+from annotation.formats.dialog import validate_dialog
+from annotation.models import Corpus
+from dialjury.errors import InputError
+from scoring.estimators.registry import entry_named
+from scoring.models import Run
+from scoring.training.predicting import as_rows, estimator_of, examples_in
+
+if TYPE_CHECKING:
+    from scoring.estimators.base import Estimator
+
+N_MODELS_KEPT = 16
+_NO_ROW = 0  # So it has no recordings either.
+
+
+def score_dialog(corpus: Corpus, raw: object, *, target: str) -> dict[str, Any]:
+    """With the corpus's current model of the target."""
+    dialog = validate_dialog(raw)
+    current = corpus.runs.current().only("corpus", "target", "model", "file", "scale")
+    run = current.filter(target=target).first()
+    if run is None:
+        others = ", ".join(current.values_list("target", flat=True)) or "none yet"
+        raise InputError(f"“{corpus.name}” has no model of “{target}”. It has: {others}.")
+    if (entry := entry_named(run.model, run.target)).extra:
+        raise InputError(
+            f"The model in use ({entry.title}) runs only in the background. Send the dialog to the "
+            "corpus and read its predictions, or use another model."
+        )
+    for holder in (dialog, *dialog["turns"]):
+        holder.pop("audio", None)
+    estimator, rows = _loaded(run, run.file), []
+    if examples := examples_in([(_NO_ROW, dialog)], run.learns, estimator):
+        columns = estimator.predict_columns(list(examples.values()))
+        rows = as_rows(examples, columns, out_of_fold=False)
+    predictions = [row.as_record(run.learns) for row in rows]
+    return {"model": run.pk, "target": target, "scale": run.scale, "predictions": predictions}
+
+
+@lru_cache(N_MODELS_KEPT)
+def _loaded(run: Run, file: str) -> "Estimator":
+    """Runs are equal by their id, which a restored site may use again; their files never are."""
+    return estimator_of(run)
