@@ -28,8 +28,8 @@ def receive_dialogs(project: Project, name: str, given: Sequence[object]) -> dic
     dialogs = [_checked(raw, position) for position, raw in enumerate(given, 1)]
     ids = [dialog["id"] for dialog in dialogs]
     with transaction.atomic():
-        corpora = project.corpora.select_for_update(no_key=True)
-        corpus = corpora.get_or_create(name=clean_corpus_name(name))[0]
+        corpora = Corpus.objects.select_for_update(no_key=True)
+        corpus = corpora.get_or_create(project=project, name=clean_corpus_name(name))[0]
         if corpus.dialogs.filter(key__in=ids, imported_by__is_complete=False).exists():
             raise InputError("An import is adding one of these ids. Try again after it.")
         record = _record_for(corpus)

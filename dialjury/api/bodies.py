@@ -4,7 +4,7 @@ from decimal import Decimal
 from typing import Any, Literal
 
 from django import forms
-from pydantic import BaseModel, ConfigDict, Field, create_model
+from pydantic import BaseModel, ConfigDict, Field, GetPydanticSchema, create_model
 
 from dialjury.api.errors import InvalidFields
 from dialjury.errors import InputError
@@ -45,6 +45,11 @@ def body_of(form: type[forms.Form], *, without: tuple[str, ...] = ()) -> Any:
             default = field.initial if field.required else None
             fields[name] = (kind | None, Field(default, description=words))
     return create_model(f"{form.__name__}Fields", __base__=Body, **fields)
+
+
+def one_of(names: list[str]) -> GetPydanticSchema:
+    """Annotates a `str`. Our enums share the name Status, which OpenAPI would take for one type."""
+    return GetPydanticSchema(lambda _, handler: handler(Literal[tuple(names)]))
 
 
 def cleaned(form: forms.Form) -> dict[str, Any]:

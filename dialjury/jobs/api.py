@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Annotated, Any
 
 from django.shortcuts import get_object_or_404
 from django.urls import resolve
@@ -7,11 +7,14 @@ from ninja import Field, ModelSchema, Query, Router
 from dialjury.accounts.access import ProjectRequest, require_role
 from dialjury.accounts.models import Role
 from dialjury.api.access import RESEARCHER
+from dialjury.api.bodies import one_of
 from dialjury.api.paging import Page, Paging, by_id
 from dialjury.jobs import queue
 from dialjury.jobs.models import Job
 
 router = Router(tags=["Jobs"], auth=RESEARCHER)
+
+StatusName = Annotated[str, one_of(Job.Status.values)]
 
 # What a job made, by the name of the page that it leads to.
 _MADE = {"corpus": "corpus", "study": "study", "results": "study", "run": "model", "batch": "batch"}
@@ -51,7 +54,7 @@ class JobOut(ModelSchema):
 
 @router.get("/jobs", response=Page[JobOut])
 def list_jobs(
-    request: ProjectRequest, paging: Query[Paging], status: Job.Status | None = None
+    request: ProjectRequest, paging: Query[Paging], status: StatusName | None = None
 ) -> Any:
     jobs = request.project.jobs.defer("arguments")
     return by_id(request, jobs.filter(status=status) if status else jobs, paging)

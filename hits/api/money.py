@@ -1,13 +1,13 @@
 from datetime import datetime
 from decimal import Decimal
-from typing import Any
+from typing import Annotated, Any
 
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema
 
 from dialjury.accounts.access import ProjectRequest
 from dialjury.api.access import REQUESTER
-from dialjury.api.bodies import Body, body_of, cleaned
+from dialjury.api.bodies import Body, body_of, cleaned, one_of
 from dialjury.api.paging import Id, Page, Paging, by_id, by_position
 from hits import earnings
 from hits.api.batches import key_from
@@ -20,6 +20,8 @@ from hits.progress import spending_of
 from hits.views.batches import batch_of
 
 router = Router(tags=["Money"], auth=REQUESTER)
+
+StatusName = Annotated[str, one_of(LedgerEntry.Status.values)]
 
 
 class Pay(Schema):
@@ -105,7 +107,7 @@ def list_ledger(
     request: ProjectRequest,
     id: int,
     paging: Query[Paging],
-    status: LedgerEntry.Status | None = None,
+    status: StatusName | None = None,
 ) -> Any:
     entries = batch_of(request, id).ledger.select_related("assignment__worker")
     return by_id(request, entries.filter(status=status) if status else entries, paging)

@@ -1,6 +1,6 @@
 import time
 from datetime import datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema
@@ -8,7 +8,7 @@ from pydantic import AwareDatetime
 
 from dialjury.accounts.access import ProjectRequest
 from dialjury.api.access import REQUESTER
-from dialjury.api.bodies import Body
+from dialjury.api.bodies import Body, one_of
 from dialjury.api.errors import InvalidFields
 from dialjury.api.paging import Id, Page, Paging, by_id
 from dialjury.jobs.api import JobOut
@@ -23,6 +23,8 @@ from hits.views.batches import batch_of
 from hits.views.review import start_approving
 
 router = Router(tags=["Review"], auth=REQUESTER)
+
+StatusName = Annotated[str, one_of(Assignment.Status.values)]
 
 
 class AssignmentOut(Schema):
@@ -75,7 +77,7 @@ def list_assignments(
     request: ProjectRequest,
     id: int,
     paging: Query[Paging],
-    status: Assignment.Status | None = None,
+    status: StatusName | None = None,
     has_problem: bool = False,
 ) -> Any:
     """Those with the status `submitted` await review."""
