@@ -47,7 +47,7 @@ def _summary(run: Run, predictions: list[Prediction]) -> str:
         return "–"
     if run.learns.unit == "dialog":
         (only,) = predictions
-        is_yes_or_no = len(run.learns.classes) == 2 and only.probability is not None
+        is_yes_or_no = run.learns.is_yes_or_no and only.probability is not None
         return f"{only.probability:.0%}" if is_yes_or_no else run.learns.describe(only.value)
     if len(run.learns.classes) > 2:
         n_lowest = sum(prediction.value == 0 for prediction in predictions)
@@ -143,12 +143,11 @@ def _answer_row(answer: Answer, questions: tuple[Question, ...]) -> dict[str, An
 
 def _prediction_row(run: Run, prediction: Prediction) -> dict[str, Any]:
     text, probability = run.learns.describe(prediction.value), prediction.probability
-    is_yes_or_no = len(run.learns.classes) == 2
     if probability is not None:
-        about = run.learns.classes[1] if is_yes_or_no else text
+        about = run.learns.classes[1] if len(run.learns.classes) == 2 else text
         text += f" · P({about}) = {probability:.2f}"
     if (details := prediction.details or {}).keys() >= {"low", "high"}:
         text += f" (90% interval {details['low']:.2f} to {details['high']:.2f})"
     if "stage" in details:
         text += f" · by {details['stage']}"
-    return {"run": run, "text": text, "is_yes": is_yes_or_no and prediction.value == 1}
+    return {"run": run, "text": text, "is_yes": run.learns.is_yes_or_no and prediction.value == 1}

@@ -49,3 +49,24 @@ class Job(models.Model):
     @property
     def is_active(self) -> bool:
         return self.status in self.ACTIVE
+
+
+class Part(models.Model):
+    """A piece of some work that any Celery worker may do for its owner. See `sharing`."""
+
+    class Status(models.TextChoices):
+        OPEN = "open"
+        OWNERS = "owners"
+        TAKEN = "taken"
+        DONE = "done"
+
+    work = models.CharField(max_length=32)
+    number = models.PositiveIntegerField()
+    function = models.CharField(max_length=200)
+    arguments = models.JSONField()
+    status = models.CharField(max_length=10, choices=Status, default=Status.OPEN)
+    result = models.TextField(blank=True)  # JSON.
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["work", "number"], name="part_once")]

@@ -28,6 +28,8 @@ def analyse(data: Dataset, held_out: Columns, scale: Mapping[str, float]) -> lis
         )
     if data.target.unit == "turn":
         return sections
+    if "turns_male" in held_out:
+        return [*sections, _per_turn(data, held_out)]
     features = feature_matrix(examples, interaction_features, INTERACTION_FEATURES)
     scores = expected(held_out)[data.is_scored]
     sections += _by_length(examples, y, scores, data.target.title)
@@ -57,6 +59,24 @@ def _mistakes(classes: tuple[str, ...], y: Floats, values: Floats) -> Section:
         ),
         note,
     )
+
+
+def accuracy_per_turn(data: Dataset, held_out: Columns) -> float:
+    """For gender, the share of turns that sound as their dialog is rated."""
+    female, male = (
+        np.array([len(turns.split()) for turns in held_out[name]])
+        for name in ("turns_female", "turns_male")
+    )
+    n_right = female[data.y == 0].sum() + male[data.y == 1].sum()
+    return float(n_right / (female + male)[data.is_rated].sum())
+
+
+def _per_turn(data: Dataset, held_out: Columns) -> Section:
+    note = (
+        f"Judged one by one, {accuracy_per_turn(data, held_out):.1%} of the turns sound as their "
+        "dialog is rated. The model says how a voice is perceived, not who the speaker is."
+    )
+    return explanation.text("Per turn", note)
 
 
 def _by_length(examples: list[Example], y: Floats, scores: Floats, title: str) -> list[Section]:

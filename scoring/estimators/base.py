@@ -33,9 +33,14 @@ class Estimator(BaseEstimator):
     or of scikit-learn's.
     """
 
-    # On how many folds its page's learning curve refits it. Those of an extra never are.
+    # On how many folds its page's learning curve refits it. Neural ones never are.
     n_curve_folds: ClassVar[int] = 1
     reads_history: ClassVar[bool] = False  # Whether its examples need their `history`.
+
+    @property
+    def listens(self) -> bool:
+        """Whether its examples need their `voices`."""
+        return False
 
     @property
     def scope(self) -> str:

@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, Any
 from dialjury.errors import InputError
 
 if TYPE_CHECKING:
+    from annotation.formats.files import File
     from scoring.estimators.base import Estimator
 
 AUTO = "auto"
 _AUTO_TITLE = "Automatic"
 # A module that each optional install brings.
-EXTRAS = {"neural": "torch"}
+EXTRAS = {"neural": "torch", "audio": "soundfile"}
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,11 @@ class Setting:
     kind: type[int | float | bool | str]
     low: float = 0
     high: float = 1e6
+    # For one that people give as a file: the function that makes a `File` its text.
+    reader: str = ""
+
+    def read(self, file: "File") -> str:
+        return resolve_name(self.reader)(file)
 
     def parse(self, value: Any) -> Any:
         text = str(value).strip()
@@ -62,7 +68,8 @@ class Entry:
     def check(self, settings: Mapping[str, Any]) -> dict[str, Any]:
         """The settings as their types; raises InputError unless the model can train with them."""
         if self.extra and not find_spec(EXTRAS[self.extra]):
-            raise InputError(f"{self.title} needs: pip install 'dialjury[{self.extra}]'")
+            what = "This model" if self.name == AUTO else self.title
+            raise InputError(f"{what} needs: pip install 'dialjury[{self.extra}]'")
         known = {setting.name: setting for setting in self.settings}
         if unknown := sorted(settings.keys() - known.keys()):
             names = ", ".join(known) or "none"
@@ -116,6 +123,13 @@ _HYBRID = (
     Setting("threshold", "Confidence that the feedback model needs (tuned)", float, 0.5, 1),
     Setting("prompts", "Your system's own feedback prompts, between bars (|)", str),
 )
+_LEXICON = Setting(
+    "lexicon",
+    "Your own seed words: a table of word, valence, arousal and dominance",
+    str,
+    reader="scoring.features.affect.lexicons:lexicon_text",
+)
+_PAPER_ANGER = "scoring.estimators.voice.anger:PaperAnger"
 
 # Best first: `auto` means the first entry for a target.
 ENTRIES = (
@@ -241,6 +255,34 @@ ENTRIES = (
             min_examples=30,
         )
         for target in ("turn_satisfaction", "miscommunication")
+    ),
+    Entry(
+        AUTO,
+        _AUTO_TITLE,
+        ("anger",),
+        "scoring.estimators.voice.auto_anger:AutoAnger",
+        settings=(_LEXICON,),
+    ),
+    Entry("speech", "Rules on speech", ("anger",), _PAPER_ANGER, {"text": False}, extra="audio"),
+    Entry("text", "Affect of the words", ("anger",), _PAPER_ANGER, {"speech": False}, (_LEXICON,)),
+    Entry(
+        "fusion",
+        "Fusion of speech and text",
+        ("anger",),
+        _PAPER_ANGER,
+        settings=(_LEXICON,),
+        extra="audio",
+    ),
+    Entry(
+        AUTO, _AUTO_TITLE, ("gender",), "scoring.estimators.voice.gender:AutoGender", extra="audio"
+    ),
+    Entry(
+        "network",
+        "Frame-level network",
+        ("gender",),
+        "scoring.estimators.voice.gender:FrameNetwork",
+        settings=(Setting("frames", "Frames to train on (default 120,000)", int, 1000, 1e8),),
+        extra="audio",
     ),
 )
 

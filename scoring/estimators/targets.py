@@ -10,6 +10,7 @@ from dialjury.errors import InputError
 from scoring.features.recognition import COMPARISONS
 
 _YES_OR_NO = {"yes": 1, "true": 1, "no": 0, "false": 0}
+_GENDERS = {"female": 0, "f": 0, "woman": 0, "male": 1, "m": 1, "man": 1}
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class Target:
     classify: Callable[[Any], float | None] | None = None
     undecided: tuple[str, ...] = ("", "n/a", "na", "nan", "unknown", "cannot tell")
     is_cut: bool = False
+    is_named: bool = False  # Its two classes are no yes and no, so predictions give their names.
     # Further sources, which compare a turn's text with its transcript. The first is the default.
     comparisons: tuple[str, ...] = ()
 
@@ -45,6 +47,10 @@ class Target:
         if word in self.classes:
             return self.classes.index(word) - 1
         return _YES_OR_NO.get(word, Target(self.name, self.title).encode(value))
+
+    @property
+    def is_yes_or_no(self) -> bool:
+        return len(self.classes) == 2 and not self.is_named
 
     @property
     def noun(self) -> str:
@@ -83,10 +89,10 @@ class Target:
         return number if abs(number) < float("inf") else None
 
     def decode(self, value: float) -> float | int | str:
-        """A stored prediction as exports give it: a score, 1 or 0, or one of more classes."""
+        """A stored prediction as exports give it: a score, 1 or 0, or a class's name."""
         if not self.classes:
             return value
-        return int(value) if len(self.classes) == 2 else self.classes[int(value)]
+        return int(value) if self.is_yes_or_no else self.classes[int(value)]
 
     def describe(self, value: float) -> str:
         """A stored prediction as pages give it."""
@@ -129,6 +135,16 @@ TARGETS = {
             _user_turns,
             undecided=(*Target.undecided, "2", "2.0"),
             comparisons=tuple(COMPARISONS),
+        ),
+        Target("anger", "Anger", ("not angry", "angry"), _user_turns),
+        # As perceived from the voice. A call with two voices teaches neither.
+        Target(
+            "gender",
+            "Gender",
+            ("female", "male"),
+            classify=lambda value: _GENDERS.get(str(value).strip().lower()),
+            undecided=(*Target.undecided, "mixed", "other"),
+            is_named=True,
         ),
     )
 }

@@ -3,12 +3,15 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from annotation.formats.dialog import ADDED_TURN_FIELDS, DialogData
+
+if TYPE_CHECKING:
+    from scoring.features.voice.clips import Voice
 
 T = TypeVar("T")
 Floats = NDArray[np.float64]
@@ -37,6 +40,7 @@ class Example:
     turn: int | None = None
     read_file: Callable[[str], bytes] = _read_local_file
     history: History | None = None  # See `barge_ins.histories_of`.
+    voices: "Mapping[int, Voice] | None" = None  # Its dialog's, by turn. See `clips.voices_of`.
     _memo: dict[Callable[..., Any], Any] = field(default_factory=dict, repr=False, init=False)
 
     def once(self, extract: Callable[["Example"], T]) -> T:

@@ -54,6 +54,7 @@ class Run(models.Model):
     ceiling = models.JSONField(default=dict)  # What the raters' noise allows.
     # The model that was in use: its `id`, and its settings' `value` of a `metric` on these folds.
     rival = models.JSONField(default=dict)
+    clips = models.JSONField(default=dict)  # If it listens: the corpus's, counted by outcome.
     sections = models.JSONField(default=list)  # See scoring.estimators.explanation.
     file = models.CharField(max_length=300, blank=True)  # Its name in the default storage.
 

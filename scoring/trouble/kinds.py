@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-from scoring.estimators.targets import TARGETS
-
 
 class Kind(NamedTuple):
     target: str
@@ -19,5 +17,4 @@ KINDS = {
         Kind("asr_error", "ASR errors", "ASR error", "asr"),
         Kind("anger", "Angry turns", "Anger", "user_turns"),
     )
-    if kind.target in TARGETS
 }

@@ -13,6 +13,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST
 
+from annotation.formats.files import File
 from annotation.models import Corpus
 from dialjury.accounts.access import ProjectRequest, project_view
 from dialjury.accounts.models import Role
@@ -64,6 +65,9 @@ class TrainForm(forms.Form):
         data = self.cleaned_data
         entry = entry_named(data["model"], data["target"])
         given = {setting.name: data[f"{entry.name}.{setting.name}"] for setting in entry.settings}
+        for setting in entry.settings:
+            if setting.reader and (upload := given[setting.name]):
+                given[setting.name] = setting.read(File.of(upload.name, upload.read()))
         return {
             **{name: data[name] for name in ("source", "model", "retrains")},
             "settings": {name: value for name, value in given.items() if value},
@@ -78,6 +82,8 @@ def _title_of(entry: Entry) -> str:
 
 def _field_for(setting: Setting) -> forms.Field:
     options: dict[str, Any] = {"label": setting.title, "required": False}
+    if setting.reader:
+        return forms.FileField(allow_empty_file=True, **options)
     if setting.kind is bool:
         return forms.ChoiceField(choices={"": "Default", "yes": "Yes", "no": "No"}, **options)
     return forms.CharField(**options)
@@ -98,7 +104,7 @@ def train(request: ProjectRequest, pk: int) -> HttpResponse:
     corpus = get_object_or_404(Corpus.objects.visible(), project=request.project, pk=pk)
     if request.method == "POST":
         target = target_named(request.POST.get("target", ""))
-        form = TrainForm(request.POST, target=target)
+        form = TrainForm(request.POST, request.FILES, target=target)
         if not form.is_valid():
             raise InputError("Choose what to learn from, and a model from the list.")
         job = start_training(corpus, target.name, **form.options())

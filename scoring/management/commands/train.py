@@ -1,14 +1,16 @@
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandParser
 
+from annotation.formats.files import File
 from annotation.models.corpora import corpus_named
 from dialjury.accounts.models import Project
 from dialjury.commands import ProjectCommand
 from dialjury.errors import InputError
-from scoring.estimators.registry import AUTO, ENTRIES
-from scoring.estimators.targets import TARGETS
+from scoring.estimators.registry import AUTO, ENTRIES, entry_named
+from scoring.estimators.targets import TARGETS, target_named
 from scoring.training import train_now
 
 
@@ -35,12 +37,17 @@ class Command(ProjectCommand):
     def run(self, project: Project, **options: Any) -> Mapping[str, Any]:
         if malformed := [pair for pair in options["set"] if "=" not in pair]:
             raise InputError(f"--set takes NAME=VALUE, not “{malformed[0]}”.")
+        settings = dict(pair.split("=", 1) for pair in options["set"])
+        for setting in entry_named(options["model"], target_named(options["target"]).name).settings:
+            if setting.reader and setting.name in settings:
+                path = Path(settings[setting.name]).expanduser()
+                settings[setting.name] = setting.read(File.at(path))
         run = train_now(
             corpus_named(project, options["corpus"]),
             options["target"],
             source=options["source"],
             model=options["model"],
-            settings=dict(pair.split("=", 1) for pair in options["set"]),
+            settings=settings,
             seed=options["seed"],
             retrains=not options["no_retraining"],
         )
@@ -58,6 +65,7 @@ class Command(ProjectCommand):
             "source": run.source_name,
             "scale": run.scale or None,
             "examples": run.n_examples,
+            "clips": run.clips or None,
             "folds": run.n_folds,
             "folds_by": "caller" if run.is_by_caller else "dialog",
         }

@@ -1,0 +1,1 @@
+"""Anger and perceived gender. docs/methods/voice.md describes the models."""

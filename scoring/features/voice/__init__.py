@@ -1,0 +1,1 @@
+"""What a user's turn sounds like. Decoding a recording needs the extra `audio`."""
