@@ -20,6 +20,7 @@ from scoring.models.patterns import patterns_of
 from scoring.training import predicting, yardsticks
 from scoring.training.datasets import dataset_for
 from scoring.training.hearing import barge_in_sections
+from scoring.training.listening import clip_sections, listen_to
 from scoring.training.ratings import Ratings, ratings_for
 from scoring.training.worst import worst_dialogs
 
@@ -68,6 +69,7 @@ def _learn(
     if "patterns" in run.build().get_params(deep=False):
         run.patterns = patterns_of(run.corpus.project)
     estimator = run.build()
+    run.clips = listen_to(run.corpus, progress) if estimator.listens else {}
     places, data = dataset_for(run, ratings, estimator, min_examples=entry.min_examples)
     folds = data.folds(seed=run.seed)
 
@@ -85,7 +87,7 @@ def _learn(
     run.baseline = validation.measure_baseline(data, folds)
     run.paradise = yardsticks.paradise_figures(run, data, folds)
     run.ceiling = yardsticks.ceiling_of(run)
-    n_folds = 0 if entry.extra else estimator.n_curve_folds
+    n_folds = 0 if entry.extra == "neural" else estimator.n_curve_folds
     curve = step("Drawing the learning curve", 75, 85)
     systems = step("Testing on unseen systems", 85, 95)
     fold_of = dict(zip(places, folds.tolist(), strict=True))
@@ -96,6 +98,7 @@ def _learn(
         *analyses.analyse(data, held_out, run.scale),
         *refits.unseen_systems(estimator, data, held_out, n_folds=n_folds, progress=systems),
         *fitted.explain(),
+        *clip_sections(run.clips),
         *barge_in_sections(run, ratings, data, fold_of, held_out),
     ]
     run.rival = yardsticks.rival_figure(
