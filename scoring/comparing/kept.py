@@ -65,5 +65,5 @@ def _state_of(corpus: Corpus) -> list[int]:
         corpus.dialogs.visible().count(),
         corpus.imports.filter(is_complete=True).count(),
         corpus.studies.aggregate(n=Sum("revision"))["n"],
-        *corpus.runs.current().aggregate(Sum("pk"), Max("n_imports")).values(),
+        *corpus.runs.current().aggregate(Sum("pk"), Max("n_imported")).values(),
     ]

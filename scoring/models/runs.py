@@ -44,7 +44,7 @@ class Run(models.Model):
 
     n_examples = models.PositiveIntegerField(default=0)
     seconds = models.FloatField(default=0)  # That training and scoring took.
-    n_imports = models.PositiveIntegerField(default=0)  # How many of the corpus's it has scored.
+    n_imported = models.PositiveIntegerField(default=0)  # The corpus's dialogs, when last scored.
     n_folds = models.PositiveIntegerField(default=0)
     is_by_caller = models.BooleanField(default=False)
     metrics = models.JSONField(default=dict)

@@ -1,7 +1,7 @@
 """Scoring dialogs with a trained model, and keeping the predictions."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache, partial
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache, lru_cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from django.core.files.storage import default_storage
@@ -14,6 +14,7 @@ from annotation.formats.dialog import DialogData
 from annotation.importing.rows import chunks, insert_rows, to_json
 from annotation.models import Corpus, Dialog
 from dialjury.jobs.queue import Progress
+from dialjury.jobs.sharing import share
 from scoring.estimators.targets import Target
 from scoring.features.examples import Example, as_logged
 from scoring.models import Prediction, Run
@@ -59,14 +60,20 @@ def examples_in(
     dialogs: Iterable[tuple[int, DialogData]], target: Target, estimator: "Estimator"
 ) -> dict[Place, Example]:
     """All that the target asks about these dialogs, with what the estimator may not see removed."""
-    examples, histories = {}, None
+    examples, histories, voices = {}, None, {}
+    if estimator.listens:
+        from scoring.training.listening import voices_in  # It loads SciPy.
+
+        dialogs = list(dialogs)
+        voices = voices_in(dialogs)
     for dialog_id, dialog in dialogs:
         if histories is None:
             histories = histories_around(dialog_id) if estimator.reads_history else {}
         logged = as_logged(dialog, keep=estimator.sees())
         read_file = partial(read_audio, dialog_id)
+        heard = voices.get(dialog_id, {})
         for turn in target.places(logged):
-            example = Example(logged, turn, read_file, histories.get(dialog_id))
+            example = Example(logged, turn, read_file, histories.get(dialog_id), heard)
             if estimator.covers(example):
                 examples[dialog_id, turn] = example
     return examples
@@ -111,18 +118,52 @@ def store(run: Run, rows: Iterable[Predicted]) -> None:
     )
 
 
+def _in_chunks(
+    run: Run, estimator: Callable[[], "Estimator"], dialog_ids: Iterable[int], progress: Progress
+) -> Iterator[list[Predicted]]:
+    """Each chunk's predictions, in order. Idle Celery workers help with a long list."""
+
+    def here(run_id: int, dialog_ids: list[int]) -> list[Predicted]:
+        return _stored_or_new(run, estimator, dialog_ids)
+
+    parts = [{"run_id": run.pk, "dialog_ids": c} for c in chunks(dialog_ids, N_DIALOGS_PER_CHUNK)]
+    for rows in share(f"{__name__}.score_part", parts, progress, "Scoring the dialogs", here=here):
+        yield list(map(Predicted._make, rows))
+
+
+def score_part(run_id: int, dialog_ids: list[int]) -> list[tuple[Any, ...]]:
+    """A helper's side of `_in_chunks`."""
+    run = Run.objects.defer("sections").get(pk=run_id)
+    estimator = partial(_kept_estimator, run.file)
+    return [tuple(row) for row in _stored_or_new(run, estimator, dialog_ids)]
+
+
+@lru_cache(maxsize=1)
+def _kept_estimator(file: str) -> "Estimator":
+    return estimator_of(Run(file=file))
+
+
+def _stored_or_new(
+    run: Run, estimator: Callable[[], "Estimator"], dialog_ids: list[int]
+) -> list[Predicted]:
+    stored = run.predictions.filter(dialog__in=dialog_ids).values_list(*Predicted._fields)
+    rows = list(map(Predicted._make, stored))
+    if missing := set(dialog_ids) - {row.dialog_id for row in rows}:
+        rows += predict(estimator(), run.learns, sorted(missing))
+    return sorted(rows, key=lambda row: (row.dialog_id, row.turn or 0))
+
+
 def score_the_rest(run: Run, estimator: "Estimator", progress: Progress) -> None:
-    n_imports = _n_imports(run)
+    n_imported = _n_imported(run)
     scored = run.predictions.filter(dialog=OuterRef("pk"))
     unscored = run.corpus.dialogs.visible().exclude(Exists(scored)).order_by("pk")
     dialog_ids = list(unscored.values_list("pk", flat=True))
-    for number, chunk in enumerate(chunks(dialog_ids, N_DIALOGS_PER_CHUNK)):
-        progress(number * N_DIALOGS_PER_CHUNK, len(dialog_ids), "Scoring the other dialogs")
-        store(run, predict(estimator, run.learns, chunk))
-    Run.objects.filter(pk=run.pk).update(n_imports=n_imports)
+    for rows in _in_chunks(run, lambda: estimator, dialog_ids, progress):
+        store(run, rows)
+    Run.objects.filter(pk=run.pk).update(n_imported=n_imported)
 
 
-def _n_imports(run: Run) -> int:
+def _n_imported(run: Run) -> int:
     complete = run.corpus.imports.filter(is_complete=True)
     return complete.aggregate(n=Sum("n_dialogs", default=0))["n"]
 
@@ -163,7 +204,7 @@ def score(progress: Progress, *, run_id: int, take_over: bool) -> Mapping[str, A
     if run is None or not (take_over or run.is_current):
         return {"summary": "Another model has taken over."}
     # Noted first, so that a failure is not tried again at every poll.
-    Run.objects.filter(pk=run.pk).update(n_imports=_n_imports(run))
+    Run.objects.filter(pk=run.pk).update(n_imported=_n_imported(run))
     score_the_rest(run, estimator_of(run), progress)
     if take_over:
         make_current(run)
@@ -175,13 +216,6 @@ def predictions_for(run: Run, corpus: Corpus) -> Iterator[tuple[str, Predicted]]
 
     Stored ones are used where they exist, so a dialog that the model trained on is out of fold.
     """
-    estimator = cache(partial(estimator_of, run))
-    dialogs = corpus.dialogs.visible().order_by("pk").values_list("pk", "key")
-    for chunk in chunks(dialogs, N_DIALOGS_PER_CHUNK):
-        keys = dict(chunk)
-        stored = run.predictions.filter(dialog__in=keys).values_list(*Predicted._fields)
-        rows = [Predicted(*fields) for fields in stored]
-        if missing := keys.keys() - {row.dialog_id for row in rows}:
-            rows += predict(estimator(), run.learns, sorted(missing))
-        rows.sort(key=lambda row: (row.dialog_id, row.turn or 0))
+    keys = dict(corpus.dialogs.visible().order_by("pk").values_list("pk", "key"))
+    for rows in _in_chunks(run, cache(partial(estimator_of, run)), keys, Progress()):
         yield from ((keys[row.dialog_id], row) for row in rows)

@@ -96,6 +96,6 @@ def keep_models_fresh() -> None:
             key=f"retrain:{run.pk}",
             delay_seconds=max(MIN_RETRAINING_DELAY_SECONDS, RETRAINING_DELAY_FACTOR * run.seconds),
         )
-    n_imports = Sum("corpus__imports__n_dialogs", filter=Q(corpus__imports__is_complete=True))
-    for run in current.alias(n_now=n_imports).exclude(n_imports=F("n_now")):
+    n_imported = Sum("corpus__imports__n_dialogs", filter=Q(corpus__imports__is_complete=True))
+    for run in current.alias(n_now=n_imported).exclude(n_imported=F("n_now")):
         use_run(run, take_over=False)

@@ -58,3 +58,13 @@ def test_helpers_score_as_the_owner_does(project, monkeypatch):
     for (key, row), (alone_key, alone_row) in zip([first, *shared], alone, strict=True):
         assert (key, row[:3]) == (alone_key, alone_row[:3])
         assert row.probability == pytest.approx(alone_row.probability)
+
+
+def test_a_sites_celery_worker_helps_a_command(site):
+    # Alone, this would take two minutes and give only None.
+    code = (
+        "import time; from dialjury.jobs.sharing import Progress, share;"
+        "pids = share('os.getpid', [{}] * 120, Progress(), '', here=lambda: time.sleep(1));"
+        "print(len(set(pids) - {None}))"
+    )
+    assert site.command("shell", "--verbosity=0", f"--command={code}").stdout.strip() == "1"

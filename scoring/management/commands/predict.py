@@ -8,6 +8,7 @@ from annotation.models.corpora import corpus_named
 from dialjury.accounts.models import Project
 from dialjury.commands import ProjectCommand
 from dialjury.errors import InputError
+from dialjury.jobs.queue import Progress
 from scoring.exports.formulas import as_inert
 from scoring.models import Run
 from scoring.training.predicting import predictions_for
@@ -27,11 +28,17 @@ class Command(ProjectCommand):
             latest = ", ".join(map(str, runs.order_by("-pk").values_list("pk", flat=True)[:10]))
             hint = f"The latest are: {latest}." if latest else "Make one with `train`."
             raise InputError(f"This project has no model {options['model_id']}. {hint}")
+        corpus, clips = corpus_named(project, options["corpus"]), {}
+        if run.clips:
+            from scoring.training.listening import listen_to  # It loads SciPy.
+
+            clips = listen_to(corpus, Progress())
+            counts = ", ".join(f"{n:,} {outcome}" for outcome, n in clips.items() if n)
+            self.stderr.write(f"Clips: {counts or 'none'}.", str)
         rows = [
-            {"dialog": key} | row.as_record(run.learns)
-            for key, row in predictions_for(run, corpus_named(project, options["corpus"]))
+            {"dialog": key} | row.as_record(run.learns) for key, row in predictions_for(run, corpus)
         ]
-        return {"id": run.pk, "target": run.target, "predictions": rows}
+        return {"id": run.pk, "target": run.target, "clips": clips or None, "predictions": rows}
 
     def show(self, result: Mapping[str, Any]) -> None:
         rows = result["predictions"]

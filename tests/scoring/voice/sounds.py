@@ -35,7 +35,7 @@ def spoken_calls(n_calls=12):
         for turn in range(5):
             name, pitch = f"{number}-{turn}.wav", (100 if is_male else 200) + 2 * number + turn
             files[name] = saved(buzz(pitch, angry=turn == 1, seed=5 * number + turn))
-            text = RUDE[number % 3] if turn == 3 else CALM[(number + turn) % 4]
+            text = RUDE[number % 3] if turn == 3 else CALM[number % 4]
             labels = {"anger": int(turn in (1, 3))}
             turns.append({"speaker": "user", "text": text, "audio": name, "labels": labels})
         labels = {"gender": "Male" if is_male else "female"}
