@@ -58,7 +58,7 @@ class Migration(migrations.Migration):
                 ("retrains", models.BooleanField(default=True)),
                 ("n_examples", models.PositiveIntegerField(default=0)),
                 ("seconds", models.FloatField(default=0)),
-                ("n_imports", models.PositiveIntegerField(default=0)),
+                ("n_imported", models.PositiveIntegerField(default=0)),
                 ("n_folds", models.PositiveIntegerField(default=0)),
                 ("is_by_caller", models.BooleanField(default=False)),
                 ("metrics", models.JSONField(default=dict)),
@@ -67,6 +67,7 @@ class Migration(migrations.Migration):
                 ("paradise", models.JSONField(default=dict)),
                 ("ceiling", models.JSONField(default=dict)),
                 ("rival", models.JSONField(default=dict)),
+                ("clips", models.JSONField(default=dict)),
                 ("sections", models.JSONField(default=list)),
                 ("file", models.CharField(blank=True, max_length=300)),
                 ("is_complete", models.BooleanField(default=False)),
@@ -185,6 +186,37 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="Clip",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("turn", models.PositiveIntegerField()),
+                ("version", models.PositiveSmallIntegerField()),
+                ("outcome", models.CharField(max_length=10)),
+                ("measures", models.BinaryField()),
+                (
+                    "recording",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="clips",
+                        to="annotation.recording",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("recording", "turn", "version"), name="clip_once"
+                    )
+                ],
+            },
         ),
         migrations.CreateModel(
             name="PromptPattern",
