@@ -1,0 +1,1 @@
+"""Every feature, timed through each interface on generated sites of several sizes."""
