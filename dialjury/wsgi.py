@@ -1,6 +1,16 @@
+import gc
 import os
+from importlib import import_module
 
+from django.conf import settings
 from django.core.wsgi import get_wsgi_application
+
+# Commands start faster for not loading pandas, SciPy and Arrow. A web process would need them in
+# the middle of somebody's request, so it loads them first.
+PRELOADED = ("scoring.summary", "scoring.comparing.computing", "scoring.exports.csv")
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "dialjury.settings")
 application = get_wsgi_application()
+for module in (settings.ROOT_URLCONF, *PRELOADED):
+    import_module(module)
+gc.freeze()  # Otherwise each full collection walks all of that, and stalls a request.

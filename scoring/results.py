@@ -15,6 +15,7 @@ import pandas as pd
 from django.db.models import BigIntegerField, Q, TextField
 from django.db.models.functions import Cast, Coalesce
 
+from annotation.importing.rows import raw_rows
 from annotation.models import Answer, Study
 from annotation.questionnaires import Measure
 from scoring.stats.consensus import aggregate, vote_shares
@@ -36,7 +37,7 @@ class Answers:
         table = np.fromiter(
             (
                 (item, worker, number_of[text], is_extra)
-                for item, worker, text, is_extra in rows.iterator(10_000)
+                for item, worker, text, is_extra in raw_rows(rows)
             ),
             dtype=(np.int64, 4),
         )
@@ -107,7 +108,7 @@ def consensus_of(
     """
     answers = Answers(study)
     rows = study.items.values_list("pk", "key", "dialog_id", "turn")
-    items = pd.DataFrame(list(rows), columns=["item", "key", "dialog", "turn"], dtype=object)
+    items = pd.DataFrame(list(raw_rows(rows)), columns=["item", "key", "dialog", "turn"], dtype=object)
     items = items.astype({"item": np.int64})
     tables = {}
     for name in answers.measures if names is None else names:

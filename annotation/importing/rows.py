@@ -1,4 +1,4 @@
-"""Writing many rows at a time, and holding them on disk until they can be written."""
+"""Reading and writing many rows at a time, and holding them on disk until they can be written."""
 
 import gc
 from collections.abc import Iterable, Iterator, Sequence
@@ -32,6 +32,14 @@ def to_json(value: object) -> str:
     if "\\u0000" in text and "\\u0000" in text.replace("\\\\", ""):
         raise InputError("the text holds a NUL character (\\u0000). Remove it.")
     return text
+
+
+def raw_rows(rows: models.QuerySet[Any, Any]) -> Iterator[tuple[Any, ...]]:
+    """A `values_list` as the database gives it. Django's converters take longer than the query."""
+    batches: Any = rows.query.get_compiler(connection=connection).execute_sql(
+        chunked_fetch=True, chunk_size=10_000
+    )
+    return chain.from_iterable(batches)
 
 
 def insert_rows(

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from functools import cache, cached_property
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import orjson
-from django.db import connection
-from django.db.models import TextField
+from django.db.models import Q, TextField
 from django.db.models.functions import Cast
 
+from annotation.importing.rows import raw_rows
 from annotation.models import Answer, Corpus, Dialog, Worker
 from annotation.pseudonyms import Pseudonyms, replaced, replaced_in_name
 from dialjury.jobs.queue import Progress
@@ -99,7 +99,8 @@ class Contents:
         self.studies = list(corpus.studies.order_by("name"))
         self.consensus = consensus_in(self.studies)
         self.predictions = current_predictions(corpus)
-        self.pks = list(self.dialogs.order_by("pk").values_list("pk", flat=True))
+        self.n_turns = dict(self.dialogs.order_by("pk").values_list("pk", "n_turns"))
+        self.pks = list(self.n_turns)
         self.counts = {
             "dialogs": len(self.pks),
             "answers": 0,
@@ -111,36 +112,38 @@ class Contents:
         self._progress = progress or Progress()
         self._caller_named = self._pseudonyms and cache(self._pseudonyms.caller)
 
-    def chunks(self, *, turns_as_json: bool = False) -> Iterator[Chunk]:
-        """With `turns_as_json`, a dialog none of whose turns is rated or changed has its `turns`
-        as an `orjson.Fragment`: parsing them only to write them back is a third of the work.
+    def chunks(self, *, turns: Literal["parsed", "json", "stored"] = "parsed") -> Iterator[Chunk]:
+        """Parsing all of a chunk's turns is a third of the work, so a writer may do without.
+
+        As "json", `turns` is an `orjson.Fragment` unless one of them is rated or changed. As
+        "stored", it is the database's text, whose metadata may still name the caller.
         """
         for start in range(0, len(self.pks), CHUNK_DIALOGS):
             self._progress(start, len(self.pks), "Writing the dialogs…")
             pks = self.pks[start : start + CHUNK_DIALOGS]
-            found = Dialog.objects.filter(pk__in=pks).order_by("pk")
+            found = Dialog.objects.filter(_among("pk", pks)).order_by("pk")
             chunk = Chunk(self, dict(found.documents(parse_turns=False)), self._answers(pks))
-            parsed = _with_rated_turns(chunk) if turns_as_json else chunk.dialogs
+            parsed = _with_rated_turns(chunk) if turns == "json" else chunk.dialogs
             for pk, dialog in chunk.dialogs.items():
-                self._finish(dialog, parse_turns=pk in parsed)
+                named = [] if turns == "stored" else self._unpack(dialog, parse=pk in parsed)
+                self._hide_caller(dialog, named)
             self.counts["answers"] += len(chunk.answer_rows.dialog)
             yield chunk
             vars(chunk).clear()  # The caller's loop would hold it while the next is read.
 
-    def _finish(self, dialog: dict[str, Any], *, parse_turns: bool) -> None:
-        """Hide the caller, and turn the text of the turns into what a writer takes."""
-        holders, text = [dialog], dialog["turns"]
+    def _unpack(self, dialog: dict[str, Any], *, parse: bool) -> list[Any]:
+        """Turn the text of the turns into what a writer takes. Returns any that need hiding."""
+        text = dialog["turns"]
         caller = self._caller_named and dialog.get("caller")
         # An id that is written with escapes cannot be found in the text.
         may_name_caller = caller and ("\\" in text or caller.lstrip("+").lower() in text.lower())
-        if parse_turns or may_name_caller:
-            dialog["turns"] = orjson.loads(text)
-            holders += dialog["turns"] if may_name_caller else ()
-        else:
-            dialog["turns"] = orjson.Fragment(text)
-        if caller and self._caller_named:
+        dialog["turns"] = orjson.loads(text) if parse or may_name_caller else orjson.Fragment(text)
+        return dialog["turns"] if may_name_caller else []
+
+    def _hide_caller(self, dialog: dict[str, Any], turns: list[Any]) -> None:
+        if self._caller_named and (caller := dialog.get("caller")):
             dialog["caller"] = pseudonym = self._caller_named(caller)
-            for holder in holders:
+            for holder in (dialog, *turns):
                 for name in holder.keys() & {"id", "audio"}:
                     holder[name] = replaced_in_name(holder[name], caller, pseudonym)
                 for name in holder.keys() & {"meta", "events"}:
@@ -148,23 +151,27 @@ class Contents:
 
     def _answers(self, pks: list[int]) -> AnswerRows:
         # With no filter on the study, the database cannot but start from the dialogs' index.
-        answers = Answer.objects.filter(item__dialog__in=pks).visible().order_by("pk")
+        answers = Answer.objects.filter(_among("item__dialog", pks)).visible().order_by("pk")
         columns = answers.values_list(
             "item__dialog_id", "item__turn", "study_id", "worker_id", Cast("values", TextField()),
             Cast("meta", TextField()), "seconds", Cast("created_at", TextField()),
             "state", "purpose", "is_excluded", "is_surplus",
         )  # fmt: skip
-        # Django's converters would take as long as all the rest.
-        with connection.cursor() as cursor:
-            cursor.execute(*columns.query.sql_with_params())
-            studies = {study.pk for study in self.studies}  # Others began after the export did.
-            rows = AnswerRows(*zip(*(r for r in cursor.fetchall() if r[2] in studies), strict=True))
+        studies = {study.pk for study in self.studies}  # Others began after the export did.
+        rows = AnswerRows(*zip(*(r for r in raw_rows(columns) if r[2] in studies), strict=True))
         if new := set(filter(None, rows.worker)) - self.workers.keys():
             for pk, worker in Worker.objects.in_bulk(new).items():
                 channel, key = worker.channel, worker.key
                 name = self._pseudonyms.worker(channel, key) if self._pseudonyms else key
                 self.workers[pk] = channel, key, name
         return rows
+
+
+def _among(field: str, pks: list[int]) -> Q:
+    """The keys of one import follow each other, and a range is far cheaper to ask for."""
+    if pks[-1] - pks[0] < len(pks):
+        return Q(**{f"{field}__gte": pks[0], f"{field}__lte": pks[-1]})
+    return Q(**{f"{field}__in": pks})
 
 
 def _with_rated_turns(chunk: Chunk) -> set[int]:

@@ -2,6 +2,7 @@
 
 import codecs
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -25,9 +26,15 @@ def write(contents: Contents, folder: Path, *, names: Sequence[str]) -> None:
             file = stack.enter_context((folder / f"{name}.csv").open("wb"))
             file.write(codecs.BOM_UTF8)  # Without it, Excel garbles all but ASCII.
             writers[name] = stack.enter_context(CSVWriter(file, _inert(tables.empty(name)).schema))
-        for chunk in contents.chunks():
+        # Arrow releases the interpreter's lock, so a table is written while the next is made.
+        thread = stack.enter_context(ThreadPoolExecutor(1))
+        writing = thread.submit(int)
+        for chunk in tables.chunks_for(names):
             for name, writer in writers.items():
-                writer.write(_inert(tables.of(chunk, name)))
+                table = _inert(tables.of(chunk, name))
+                writing.result()
+                writing = thread.submit(writer.write, table)
+        writing.result()
 
 
 def _inert(table: pa.Table) -> pa.Table:

@@ -12,6 +12,7 @@ import orjson
 from django.db.models import TextField
 from django.db.models.functions import Cast
 
+from annotation.importing.rows import raw_rows
 from annotation.models import Corpus, Study
 from scoring.models import Run
 
@@ -46,11 +47,12 @@ class Consensus:
 
     def __init__(self, study: Study, question: str, table: Any) -> None:
         self.study, self.question = study, question
-        table = table.reindex(columns=self._COLUMNS, fill_value=False)
-        table = table[table["dialog"].notna()].astype({"dialog": np.int64})
-        table = table.sort_values("dialog", kind="stable")
-        table = table.round({"confidence": 6, "mean": 6})
-        self.columns = {name: table[name].to_numpy() for name in self._COLUMNS}
+        placed = np.flatnonzero(table["dialog"].notna())
+        dialogs = table["dialog"].to_numpy()[placed].astype(np.int64)
+        order = np.argsort(dialogs, kind="stable")
+        self.columns = {name: table[name].to_numpy()[placed[order]] for name in self._COLUMNS}
+        self.columns["dialog"] = dialogs[order]
+        self.columns |= {name: self.columns[name].round(6) for name in ("confidence", "mean")}
 
     def __len__(self) -> int:
         return len(self.columns["dialog"])
@@ -85,7 +87,7 @@ class Predictions:
             "dialog_id", "turn", "value", "probability", "is_out_of_fold",
             Cast("details", TextField()),
         )  # fmt: skip
-        self._rows = np.fromiter(rows.iterator(10_000), dtype=_PREDICTION)
+        self._rows = np.fromiter(raw_rows(rows), dtype=_PREDICTION)
         self._dialogs = self._rows["dialog"].copy()
 
     def __len__(self) -> int:
@@ -94,7 +96,7 @@ class Predictions:
     def between(self, first: int, last: int) -> Iterator[Entry]:
         run, decode = self.run, self.run.learns.decode
         origin = {"model": run.model, "model_id": run.pk, "source": run.source_name}
-        rows = self._rows[slice(*np.searchsorted(self._dialogs, [first, last + 1]))]
+        rows = self._within(first, last)
         for dialog, turn, value, probability, is_out_of_fold, details in rows.tolist():
             entry = {"target": run.target, "prediction": decode(value), **origin}
             entry["is_out_of_fold"] = is_out_of_fold
@@ -103,6 +105,15 @@ class Predictions:
             if details is not None:
                 entry["details"] = orjson.loads(details)
             yield dialog, turn, entry
+
+    def decisions(self, first: int, last: int) -> dict[int, Any]:
+        """By dialog, for a model that scores whole dialogs."""
+        rows = self._within(first, last)
+        values = map(self.run.learns.decode, rows["value"].tolist())
+        return dict(zip(rows["dialog"].tolist(), values, strict=True))
+
+    def _within(self, first: int, last: int) -> Any:
+        return self._rows[slice(*np.searchsorted(self._dialogs, [first, last + 1]))]
 
 
 def consensus_in(studies: list[Study]) -> list[Consensus]:

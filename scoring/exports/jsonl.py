@@ -11,7 +11,7 @@ from scoring.exports.contents import Contents
 def write(contents: Contents, folder: Path) -> None:
     questionnaires = {study.name: study.spec for study in contents.studies}
     with (folder / "corpus.jsonl").open("wb", buffering=2**20) as file:
-        for chunk in contents.chunks(turns_as_json=True):
+        for chunk in contents.chunks(turns="json"):
             for dialog in chunk.documents():
                 if questionnaires:
                     dialog["questionnaires"], questionnaires = questionnaires, {}

@@ -19,7 +19,7 @@ def write(contents: Contents, folder: Path, *, names: Sequence[str]) -> None:
             )
             for name in names
         }
-        for chunk in contents.chunks():
+        for chunk in tables.chunks_for(names):
             for name, writer in writers.items():
                 if table := tables.of(chunk, name):
                     writer.write(table)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -90,12 +91,11 @@ class Tables:
             for part, labels in agreed
             if part.study.questionnaire.unit == "dialog"
         ]
-        runs = [part.run for part in contents.predictions]
-        self._dialog_targets = {
-            run.target: kind_of([run.learns.decode(0.0)])
-            for run in runs
-            if run.learns.unit == "dialog"
-        }
+        self._dialog_predictions = [
+            (part, kind_of([part.run.learns.decode(0.0)]))
+            for part in contents.predictions
+            if part.run.learns.unit == "dialog"
+        ]
         self._builders: dict[str, Callable[[Chunk], Columns]] = {
             "ratings": self._ratings,
             "dialogs": self._dialogs,
@@ -105,6 +105,9 @@ class Tables:
             "consensus": self._consensus,
             "predictions": self._predictions,
         }
+
+    def chunks_for(self, names: Sequence[str]) -> Iterator[Chunk]:
+        return self._contents.chunks(turns="parsed" if {"turns", "labels"} & {*names} else "stored")
 
     def of(self, chunk: Chunk, name: str) -> pa.Table:
         columns = self._builders[name](chunk)
@@ -138,7 +141,7 @@ class Tables:
         """The labelled corpus at a glance. A column's prefix says where its values come from."""
         dialogs = list(chunk.dialogs.values())
         columns = {"dialog": _ids(chunk)} | fields(dialogs, _DIALOG)
-        columns["n_turns"] = pa.array([len(d["turns"]) for d in dialogs], COUNT)
+        columns["n_turns"] = pa.array([self._contents.n_turns[pk] for pk in chunk.dialogs], COUNT)
         for name, kind in self._labels.items():
             columns[f"label:{name}"] = column(
                 [d.get("labels", {}).get(name) for d in dialogs], kind
@@ -149,10 +152,9 @@ class Tables:
             rows = np.searchsorted(rated, pks).clip(max=len(rated) - 1)
             name = f"consensus:{part.study.name}:{part.question}"
             columns[name] = labels.take(pa.array(rows, mask=rated[rows] != pks))
-        predicted = {(pk, e["target"]): e["prediction"] for pk, _, e in chunk.predictions}
-        for target, kind in self._dialog_targets.items():
-            values = [predicted.get((pk, target)) for pk in chunk.dialogs]
-            columns[f"prediction:{target}"] = column(values, kind)
+        for scores, kind in self._dialog_predictions:
+            values = map(scores.decisions(*chunk.span).get, chunk.dialogs)
+            columns[f"prediction:{scores.run.target}"] = column(list(values), kind)
         return columns | loose_fields(dialogs, "meta", "events")
 
     def _turns(self, chunk: Chunk) -> Columns:
@@ -291,8 +293,10 @@ def _of_reviews(reviews: list[tuple[str, str, bool, bool]]) -> Columns:
 def _said(dialogs: dict[int, Any], places: list[tuple[int, int | None]]) -> Columns:
     """A turn's words, or a dialog's with a line a turn: as logged, and as people heard them."""
     texts, transcripts = [], []
+    parse = lru_cache(1)(orjson.loads)  # One dialog at a time stays in the processor's cache.
     for pk, number in places:
-        turns = dialogs[pk]["turns"]
+        stored = dialogs[pk]["turns"]
+        turns = parse(stored) if isinstance(stored, str) else stored
         if number is not None:
             texts.append(turns[number]["text"])
             transcripts.append(turns[number].get("transcript"))
