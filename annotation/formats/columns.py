@@ -61,7 +61,7 @@ class Columns:
         return [""] * len(self.table) if position is None else self.cells_at(position)
 
     def cells_at(self, position: int) -> list[str]:
-        return [row[position] for row in self.table.rows]
+        return self.table.cells[position]
 
     def name(self, position: int) -> str:
         return self.table.columns[position]
@@ -151,7 +151,7 @@ def _find_the_words(columns: Columns) -> None:
 
 
 def _are_transcripts(columns: Columns, position: int) -> bool:
-    cells = [row[position] for row in columns.table.rows[:50] if row[position]]
+    cells = [cell for cell in columns.cells_at(position)[:50] if cell]
     if column_key(columns.name(position)) in _TRANSCRIPT_NAMES.split():
         return sum(":" in cell[:50] and "\n" in cell for cell in cells) > len(cells) / 2 or any(
             starts_with_speaker(cell, columns.mapping) for cell in cells

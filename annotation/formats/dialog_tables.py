@@ -36,7 +36,7 @@ def _read(file: File, source: Source) -> Iterator[Found]:
         if file.name.lower().endswith((*_SUFFIXES, ".jsonl", ".ndjson")):
             raise
         raise NoDialogs(error if len(source.files) == 1 else None) from None
-    if not table.rows:
+    if not table:
         raise NoDialogs(InputError(f"{file.name} has a header, but no rows."))
     for name in mapping.columns if len(source.files) == 1 else ():
         table.column(name)  # Says so if a name is mistyped.

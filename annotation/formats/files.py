@@ -85,10 +85,14 @@ class File:
         """The start of the text, to recognise a format by. Never fails on a binary file."""
         return self.start(_BLOCK_BYTES * 4).decode(self.encoding, "replace").lstrip("\ufeff")
 
-    def content(self) -> bytes:
+    def check_size(self) -> None:
+        """For a file whose content will be held in memory."""
         if self.size > MAX_DOCUMENT_BYTES:
             limit = MAX_DOCUMENT_BYTES // MB
             raise InputError(f"{self.name} is over {limit} MB. Split it, or use JSON Lines.")
+
+    def content(self) -> bytes:
+        self.check_size()
         return self.start(-1)
 
     def text(self) -> str:

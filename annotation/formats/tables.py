@@ -6,8 +6,9 @@ Every cell is text, so `007` and `NA` stay as they are. `Table.numbers` reads a 
 import csv
 import io
 import re
+from array import array
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, time
 from itertools import chain, islice
@@ -25,6 +26,8 @@ from dialjury.errors import InputError
 Row = tuple[int, list[str]]  # The line that it starts on, and its cells.
 
 _N_HEAD_ROWS = 50
+_N_ROWS_AT_ONCE = 500
+_MAX_SHARED_TEXTS = 50_000
 _DELIMITERS = ",;\t|"
 _TOTALS = {"total", "totals", "grand total", "sum", "average", "mean"}
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -42,15 +45,15 @@ def column_key(name: str) -> str:
 class Table:
     name: str
     columns: list[str]  # The header, as written.
-    rows: list[list[str]]  # Trimmed cells, as many as there are columns. No row is empty.
-    lines: list[int]  # Where each row starts in the file.
+    cells: list[list[str]]  # Trimmed, column by column. No row is empty.
+    lines: Sequence[int]  # Where each row starts in the file.
     delimiter: str = ""
 
     def __len__(self) -> int:
-        return len(self.rows)
+        return len(self.lines)
 
     def place(self, row: int) -> str:
-        """Where `rows[row]` is, to begin a message with."""
+        """Where a row is, to begin a message with."""
         return f"{self.name}, line {self.lines[row]}"
 
     def find(self, *names: str) -> int | None:
@@ -71,7 +74,7 @@ class Table:
         if position is None:
             found = ", ".join(f"“{column[:40]}”" for column in self.columns[:20] if column)
             raise InputError(f"{self.name} has no column “{names[0]}”. Its columns are {found}.")
-        return [row[position] for row in self.rows]
+        return self.cells[position].copy()
 
     def numbers(self, *names: str) -> list[float | None]:
         """A column as numbers, with None for a blank or a usual word for one, such as NA."""
@@ -111,18 +114,27 @@ def read_table(source: Path | str | File, *, expected: Collection[str] = ()) -> 
         return _table(file, _sheet_rows(file, keys), keys)
     if _JSON_START.match(file.head()):
         return _table(file, _json_rows(file), keys)
-    text = file.text()
-    if "\0" in text:
-        raise InputError(f"{file.name} is not a table. Use CSV, TSV, XLSX or a JSON list.")
-    delimiter = max(_DELIMITERS, key=lambda candidate: _fit(text[:MB], candidate, keys))
+    file.check_size()
+    head = _without_nul(file, file.head())
+    delimiter = max(_DELIMITERS, key=lambda candidate: _fit(head, candidate, keys))
     try:
-        return _table(file, _text_rows(file, text, delimiter), keys, delimiter)
+        return _table(file, _text_rows(file, delimiter), keys, delimiter)
     except InputError:
         if delimiter != "\t":
             raise
     # Many programs write tab-separated text without quoting, so its quotes are only quotes.
-    rows = enumerate((line.split("\t") for line in text.split("\n")), 1)
+    rows = enumerate((line.split("\t") for line in _lines(file)), 1)
     return _table(file, rows, keys, delimiter)
+
+
+def _lines(file: File) -> Iterator[str]:
+    return (_without_nul(file, line) for _, line in file.lines())
+
+
+def _without_nul(file: File, text: str) -> str:
+    if "\0" in text:
+        raise InputError(f"{file.name} is not a table. Use CSV, TSV, XLSX or a JSON list.")
+    return text
 
 
 def _table(file: File, raw: Iterable[Row], keys: set[str], delimiter: str = "") -> Table:
@@ -132,9 +144,28 @@ def _table(file: File, raw: Iterable[Row], keys: set[str], delimiter: str = "") 
         raise InputError(f"{file.name} is empty.")
     start = _header_position([cells for _, cells in head], keys)
     header = head[start][1]
+    body = _fitted(file, chain(head[start + 1 :], filled), header, delimiter)
+    columns: list[list[str]] = [[] for _ in header]
+    shared: list[dict[str, str]] = [{} for _ in header]
+    lines = array("q")
+    while rows := list(islice(body, _N_ROWS_AT_ONCE)):
+        lines.extend([line for line, _ in rows])
+        by_column = zip(*(cells for _, cells in rows), strict=True)
+        for column, known, cells in zip(columns, shared, by_column, strict=True):
+            # Most cells repeat an earlier one, and then take only a pointer's worth of memory.
+            if len(known) > _MAX_SHARED_TEXTS:
+                known.clear()
+            column.extend(map(known.setdefault, cells, cells))
+    last = [column[-1] for column in columns if column]
+    if "" in last and last[0].lower().rstrip(":") in _TOTALS:
+        for values in (*columns, lines):
+            del values[-1]
+    return Table(file.name, header, columns, lines, delimiter)
+
+
+def _fitted(file: File, rows: Iterable[Row], header: list[str], delimiter: str) -> Iterator[Row]:
     width = len(header)
-    rows, lines = [], []
-    for line, cells in chain(head[start + 1 :], filled):
+    for line, cells in rows:
         if len(cells) != width:
             if _is_comment(cells):
                 continue
@@ -145,16 +176,12 @@ def _table(file: File, raw: Iterable[Row], keys: set[str], delimiter: str = "") 
                 )
             cells = (cells + [""] * width)[:width]
         if cells != header:  # Files that were joined repeat it.
-            rows.append(cells)
-            lines.append(line)
-    if rows and rows[-1][0].lower().rstrip(":") in _TOTALS and "" in rows[-1]:
-        del rows[-1], lines[-1]
-    return Table(file.name, header, rows, lines, delimiter)
+            yield line, cells
 
 
 def _filled(rows: Iterable[Row]) -> Iterator[Row]:
     for line, raw in rows:
-        cells = [cell.strip() for cell in raw]
+        cells = list(map(str.strip, raw))
         if any(cells):
             yield line, cells
 
@@ -184,7 +211,7 @@ def _header_position(rows: list[list[str]], keys: set[str]) -> int:
 
 def _fit(text: str, delimiter: str, keys: set[str]) -> tuple[int, int, int]:
     """How much like a table the text looks when it is split at this delimiter."""
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    reader = csv.reader(io.StringIO(text, None), delimiter=delimiter, skipinitialspace=True)
     rows = list(islice(filter(any, reader), _N_HEAD_ROWS))
     if not rows:
         return 0, 0, 0
@@ -192,9 +219,8 @@ def _fit(text: str, delimiter: str, keys: set[str]) -> tuple[int, int, int]:
     return max(_n_expected(cells, keys) for cells in rows), count * (width > 1), width
 
 
-def _text_rows(file: File, text: str, delimiter: str) -> Iterator[Row]:
-    stream = io.StringIO(text.replace("\n\ufeff", "\n"))
-    reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=True, strict=True)
+def _text_rows(file: File, delimiter: str) -> Iterator[Row]:
+    reader = csv.reader(_lines(file), delimiter=delimiter, skipinitialspace=True, strict=True)
     line = 1
     try:
         for cells in reader:

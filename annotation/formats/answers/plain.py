@@ -43,7 +43,7 @@ def read(table: Table, layout: Layout) -> Sheet:
     worker, turn = _named(table, layout.worker) or _first(table, *WORKER), _first(table, *TURN)
     items = table.column(item)
     if items and items[-1] not in items[:-1] and _TOTAL.fullmatch(items[-1]):
-        table = replace(table, rows=table.rows[:-1], lines=table.lines[:-1])
+        table = replace(table, cells=[cells[:-1] for cells in table.cells], lines=table.lines[:-1])
         items.pop()
     if turn and turn != item:
         items = with_turns(items, table.column(turn))

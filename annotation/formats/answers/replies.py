@@ -59,8 +59,8 @@ def spellings(cells: Sequence[str], declared: Collection[str] = ()) -> dict[str,
 def numbers_of(sheet: Sheet, question: str, wanted: Sequence[str]) -> dict[str, Any]:
     """These cells of a question as numbers, read with the decimal mark that they all fit."""
     row_of = dict(zip(reversed(sheet.replies[question]), reversed(sheet.rows), strict=True))
-    rows, lines = [[cell] for cell in wanted], [sheet.table.lines[row_of[c]] for c in wanted]
-    numbers = replace(sheet.table, columns=["label"], rows=rows, lines=lines).numbers("label")
+    cells, lines = [list(wanted)], [sheet.table.lines[row_of[c]] for c in wanted]
+    numbers = replace(sheet.table, columns=["label"], cells=cells, lines=lines).numbers("label")
     return {cell: whole(n) for cell, n in zip(wanted, numbers, strict=True) if n is not None}
 
 

@@ -16,6 +16,10 @@ EXPECTED = ("item", "worker", "label")
 CLEAN = "item,worker,label\n007,José,2.5\nNA,null,3\n"
 
 
+def rows_of(table):
+    return [list(row) for row in zip(*table.cells, strict=True)]
+
+
 def table_of(content, name="t.csv", expected=EXPECTED):
     content = content.encode() if isinstance(content, str) else content
     return read_table(File.of(name, content), expected=expected)
@@ -79,12 +83,12 @@ def test_what_a_csv_writer_wrote_reads_back(rows, delimiter):
     saved = io.StringIO()
     csv.writer(saved, delimiter=delimiter).writerows([EXPECTED, *rows])
     trimmed = [[cell.strip() for cell in row] for row in rows]
-    assert table_of(saved.getvalue()).rows == [row for row in trimmed if any(row)]
+    assert rows_of(table_of(saved.getvalue())) == [row for row in trimmed if any(row)]
 
 
 def test_a_workbook_keeps_whole_numbers_whole_and_dates_readable():
     table = table_of(workbook(Data=[["item", "label"], [17, date(2026, 3, 1)]]))
-    assert table.rows == [["17", "2026-03-01"]]
+    assert rows_of(table) == [["17", "2026-03-01"]]
 
 
 def test_a_200_kb_cell_survives():
