@@ -5,15 +5,27 @@ import re
 import pytest
 from django.contrib.auth.models import User
 from django.core.management import call_command
+from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver
 
 from dialjury.accounts.models import Membership, Project, Role
 from dialjury.accounts.projects import create_project, first_owner
+from tests.api.clients import Api
+from tests.api.endpoints import address, endpoints, ids_in
 
 PARAMETER = re.compile(r"<(?:(\w+):)?(\w+)>")
-OPEN_TO_ALL = {"sign-in/", "health/"}
+OPEN_TO_ALL = {"sign-in/", "health/", "api/v1/"}
 PROJECT = "p/<slug:project>/"
+# What the API's roles should be, said apart from its own declarations.
+RESEARCHERS_MAY_CHANGE = {
+    *("train_model", "use_model", "export_corpus", "score_a_dialog"),
+    *("cancel_job", "retry_job", "revoke_token"),
+}
+NAMES_WORKERS = (
+    "assignments|ledger|money|debts|events|invitations|workers|checks|disputes|decisions"
+)
+FOR_OWNERS = "prolific|deletions|erasures"
 
 
 def routes(patterns=None, prefix=""):
@@ -87,3 +99,47 @@ def test_only_members_get_anything(demo):
     for url in pages:
         if "/batches/" in url:
             assert signed_in(researcher).post(url).status_code in (200, 403, 405), url
+
+
+def least_role(endpoint):
+    is_read = endpoint.method == "GET"
+    if re.search(FOR_OWNERS, endpoint.path) or ("members" in endpoint.path and not is_read):
+        return Role.OWNER
+    is_open = is_read or endpoint.name in RESEARCHERS_MAY_CHANGE
+    is_open = is_open and not re.search(NAMES_WORKERS, endpoint.path)
+    return Role.RESEARCHER if is_open else Role.REQUESTER
+
+
+def test_the_api_gives_only_to_the_projects_tokens_within_their_role(demo, run_jobs):
+    ours = {role: Api(demo, role) for role in reversed(Role)}
+    owner, researcher = ours[Role.OWNER], ours[Role.RESEARCHER]
+    owner.send("GET", f"corpora/{demo.corpora.get().pk}/trouble")
+    run_jobs()
+    outsider = Api(create_project("theirs", owner=User.objects.create(username="stranger")))
+    revoked, ids, cookie = Api(demo), ids_in(demo), signed_in(first_owner())
+    revoked.token.delete()
+    absent = {"download_audio", "download_export", "get_questionnaire", "get_prolific_account"}
+
+    for endpoint in endpoints():
+        method, url, body = endpoint.method, address(endpoint.path, ids), endpoint.body
+        assert endpoint.role == least_role(endpoint), endpoint
+        assert cookie.generic(method, url).status_code == 401, endpoint
+        revoked.call(method, url, body, 401)
+        for role in Role:
+            if role < endpoint.role:
+                ours[role].call(method, url, body, 403)
+        if method == "GET" and endpoint.name not in absent:
+            ours[endpoint.role].get(url)
+        with transaction.atomic():
+            if "{" in endpoint.path:
+                outsider.call(method, url, body, 404)
+            elif method == "GET" and re.search("corpora|studies|batches|models|jobs", url):
+                assert outsider.get(url)["items"] == [], endpoint
+            transaction.set_rollback(True)
+
+    assert len(outsider.all("members")) == len(outsider.all("tokens")) == 1
+    for kind, word in [("corpus", "corpora"), ("study", "studies"), ("batch", "batches")]:
+        outsider.post("deletions", {"kind": kind, "id": ids[word]}, 404)
+    assert "no corpus" in outsider.refusal("live/score", {"corpus": "busline", "dialog": {}})
+    researcher.post(f"jobs/{ids['jobs']}/retry", status=403)
+    researcher.call("DELETE", f"tokens/{owner.token.pk}", status=404)

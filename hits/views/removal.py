@@ -18,7 +18,7 @@ _BASES = {"corpus": "corpus_base.html", "study": "study_base.html", "batch": "hi
 
 @project_view(Role.OWNER)
 def remove(request: ProjectRequest, kind: str, pk: int = 0) -> HttpResponse:
-    thing = _thing(request, kind, pk)
+    thing = thing_of(request, kind, pk)
     if request.method == "POST":
         job = start_deleting(thing, request.POST.get("typed", ""))
         if kind != "project":
@@ -45,7 +45,7 @@ def erase(request: ProjectRequest) -> HttpResponse:
     return render(request, "removal/erase.html", context)
 
 
-def _thing(request: ProjectRequest, kind: str, pk: int) -> Thing:
+def thing_of(request: ProjectRequest, kind: str, pk: int) -> Thing:
     project = request.project
     match kind:
         case "corpus":

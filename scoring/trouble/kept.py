@@ -37,7 +37,7 @@ def start_counting(corpus: Corpus, *, queue: str = "default") -> Job:
 
 
 def stamp_of(corpus: Corpus) -> str:
-    imports = corpus.imports.filter(is_complete=True).order_by("pk").values_list("pk")
+    imports = corpus.imports.filter(is_complete=True).order_by("pk").values_list("pk", "n_dialogs")
     # Dialogs are scored in order, so the last one tells how far a model has got.
     scored = Prediction.objects.filter(run=OuterRef("pk")).order_by("-dialog_id")
     runs = corpus.runs.current().filter(target__in=KINDS).order_by("pk")

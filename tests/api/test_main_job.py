@@ -158,3 +158,19 @@ def test_the_manuals_notebook(live_server, project, monkeypatch):
     code = code.replace("http://127.0.0.1:8000", live_server.url)
     exec(code.replace("studies/1/", f"studies/{study.pk}/"), names := {})
     assert names["answers"]["values.ok"].tolist() == [n % 5 for n in range(1001)]
+
+
+def test_erasing_and_deleting(api, project, run_jobs):
+    rated = {"turns": TURNS, "answers": [{"values": {"ok": 1}}]}
+    corpus = import_dialogs(project, "c", [rated | {"caller": name} for name in "ab"]).corpus
+    person = {"kind": "caller", "name": "a"}
+    assert api.post("erasures/preview", person)["counts"]["dialogs"] == 1
+    assert "Nothing was erased" in api.refusal("erasures", person | {"confirm": "b"})
+    api.post("erasures", person | {"confirm": "a"}, 202)
+    run_jobs()
+    assert [d["caller"] for d in api.all(f"corpora/{corpus.pk}/dialogs?real_ids=1")] == ["b"]
+    thing = {"kind": "corpus", "id": corpus.pk}
+    assert "Nothing was deleted" in api.refusal("deletions", thing)
+    api.post("deletions", thing | {"confirm": api.post("deletions/preview", thing)["phrase"]}, 202)
+    run_jobs()
+    assert api.all("corpora") == []
