@@ -346,6 +346,10 @@ class Migration(migrations.Migration):
                 fields=["corpus", "system", "imported_by", "n_turns"], name="dialog_counts"
             ),
         ),
+        migrations.AddIndex(
+            model_name="dialog",
+            index=models.Index(fields=["caller", "corpus"], name="dialog_of_caller"),
+        ),
         migrations.AddConstraint(
             model_name="dialog",
             constraint=models.UniqueConstraint(

@@ -115,11 +115,12 @@ class Dialog(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["corpus", "key"], name="dialog_key_in_corpus")
         ]
-        # Counts by corpus and system come from this alone, without reading any turns.
         indexes = [
+            # Counts by corpus and system come from this alone, without reading any turns.
             models.Index(
                 fields=["corpus", "system", "imported_by", "n_turns"], name="dialog_counts"
-            )
+            ),
+            models.Index(fields=["caller", "corpus"], name="dialog_of_caller"),
         ]
 
     def as_data(self) -> "DialogData":

@@ -8,6 +8,7 @@ from annotation.models import Corpus
 from dialjury.errors import InputError
 from scoring.estimators.registry import entry_named
 from scoring.models import Run
+from scoring.training.histories import history_in
 from scoring.training.predicting import as_rows, estimator_of, examples_in
 
 if TYPE_CHECKING:
@@ -33,7 +34,8 @@ def score_dialog(corpus: Corpus, raw: object, *, target: str) -> dict[str, Any]:
     for holder in (dialog, *dialog["turns"]):
         holder.pop("audio", None)
     estimator, rows = _loaded(run, run.file), []
-    if examples := examples_in([(_NO_ROW, dialog)], run.learns, estimator):
+    histories = {_NO_ROW: history_in(corpus, dialog) if estimator.reads_history else None}
+    if examples := examples_in([(_NO_ROW, dialog)], run.learns, estimator, histories):
         columns = estimator.predict_columns(list(examples.values()))
         rows = as_rows(examples, columns, out_of_fold=False)
     predictions = [row.as_record(run.learns) for row in rows]

@@ -16,7 +16,7 @@ from annotation.models import Corpus, Dialog
 from dialjury.jobs.queue import Progress
 from dialjury.jobs.sharing import share
 from scoring.estimators.targets import Target
-from scoring.features.examples import Example, as_logged
+from scoring.features.examples import Example, History, as_logged
 from scoring.models import Prediction, Run
 from scoring.training.histories import histories_around
 
@@ -57,10 +57,13 @@ def documents(dialog_ids: Iterable[int]) -> Iterator[tuple[int, DialogData]]:
 
 
 def examples_in(
-    dialogs: Iterable[tuple[int, DialogData]], target: Target, estimator: "Estimator"
+    dialogs: Iterable[tuple[int, DialogData]],
+    target: Target,
+    estimator: "Estimator",
+    histories: Mapping[int, History | None] | None = None,
 ) -> dict[Place, Example]:
     """All that the target asks about these dialogs, with what the estimator may not see removed."""
-    examples, histories, voices = {}, None, {}
+    examples, voices = {}, {}
     if estimator.listens:
         from scoring.training.listening import voices_in  # It loads SciPy.
 

@@ -7,6 +7,7 @@ from annotation.models import Dialog, Import
 from hits.demo.generator import generate
 from scoring.models import Run
 from scoring.training import train_now
+from scoring.training.histories import histories_around, history_in
 from scoring.training.starting import keep_models_fresh
 
 
@@ -78,3 +79,13 @@ def test_a_posted_dialog_scores_as_a_stored_one_does(api, project, run_jobs):
 
     Run.objects.update(model="deep")
     assert "only in the background" in api.refusal("live/score", body)
+
+
+def test_a_callers_history_takes_in_live_and_posted_dialogs(api):
+    for id in "ab":  # The second joins the first one's import.
+        send(api, call(id, caller="c1"))
+        stored = Dialog.objects.get(key=id)
+        history = histories_around(stored.pk)[stored.pk]
+        assert history_in(stored.corpus, call(id, caller="c1")) == history
+    assert history.start == 1
+    assert history_in(stored.corpus, call("new", caller="c1")).start == 2

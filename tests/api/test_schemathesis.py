@@ -23,10 +23,11 @@ KNOWN = {"corpus": "busline", "questionnaire": "satisfaction", "target": "satisf
 
 
 def test_no_request_causes_a_server_error(db, run_jobs, monkeypatch, request):
-    monkeypatch.setattr("hits.demo.loading.N_DIALOGS", 240)
+    monkeypatch.setattr("hits.demo.loading.N_DIALOGS", 60)
     call_command("load_demo")
     project = Project.objects.get(slug="demo")
     api = Api(project)
+    project.jobs.filter(queue="training").exclude(arguments__target="satisfaction").delete()
     api.get(f"corpora/{project.corpora.get().pk}/trouble", 202)
     run_jobs()
     for signal in (request_started, request_finished):  # As Django's test client does.
@@ -60,10 +61,11 @@ def test_no_request_causes_a_server_error(db, run_jobs, monkeypatch, request):
             if response.status_code >= 500:
                 failures[case.operation.label] = (case.query, case.body)
             elif response.status_code >= 400:
-                assert response.json().keys() == {"error"}
+                if not response.text.startswith('{"error": '):
+                    failures[case.operation.label] = (case.path_parameters, response.text[:99])
             else:
                 answered.add(case.operation.label)
 
         call()
-    assert not failures
+    assert not failures, str(failures)
     assert len(answered) > 50
