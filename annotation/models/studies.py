@@ -2,7 +2,6 @@ from django.db import connection, models
 
 from annotation.models.corpora import Corpus, Dialog, Import
 from annotation.questionnaires import Questionnaire, from_spec
-from annotation.signals import answers_changed
 from dialjury.accounts.models import Project
 
 
@@ -61,7 +60,6 @@ class Study(models.Model):
         with connection.cursor() as cursor:
             rise = "UPDATE annotation_study SET revision = revision + 1 WHERE id = %s"
             cursor.execute(rise, [self.pk])
-        answers_changed.send(Study, study=self)
 
 
 class Item(models.Model):

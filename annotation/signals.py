@@ -1,7 +1,0 @@
-from django.dispatch import Signal
-
-# Sent with `study` when its counted answers have changed. Receivers must be cheap.
-answers_changed = Signal()
-
-# Sent with a marketplace worker's `key`, a `stand_in` for it, and their project's `hit_ids` there.
-worker_erased = Signal()
