@@ -1,6 +1,6 @@
 """Miscommunication and ASR errors through the commands, and the trouble-spots page at size.
 
-    python -m benchmarks.trouble [miscommunication] [asr_error] [page] [--dialogs 110000]
+python -m benchmarks.trouble [miscommunication] [asr_error] [page] [--dialogs 110000]
 """
 
 import argparse
@@ -55,7 +55,7 @@ def miscommunication() -> None:
             grades = [answer["values"]["breakdown"] for answer in turn.get("answers", ())]
             if grades and (plurality := np.bincount(grades).argmax()) != T:
                 truth[dialog["id"], number] = plurality == X
-    for model in ("auto", "auto online=yes", "forest", "svm", "rules"):
+    for model in ("auto", "forest", "svm", "rules"):
         report("miscommunication", "dev", "eval", truth, *model.split())
 
 
@@ -68,7 +68,7 @@ def asr_error() -> None:
         for number, turn in enumerate(dialog["turns"])
         if turn.get("barge_in")
     }
-    for model in ("barge_in variance=no", "barge_in", "auto online=yes", "auto"):
+    for model in ("barge_in variance=no", "barge_in", "auto"):
         report("asr_error", "calls", "calls", truth, *model.split())
 
 

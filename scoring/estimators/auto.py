@@ -14,8 +14,8 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 from scoring.estimators import drivers, explanation
 from scoring.estimators.base import Columns, Estimator
 from scoring.estimators.folds import Integers, group_numbers
-from scoring.estimators.panel import Panel, inner_folds
-from scoring.estimators.ridges import Lesson
+from scoring.estimators.panel import PRIORS, Panel, inner_folds
+from scoring.estimators.ridges import Lesson, Prior
 from scoring.estimators.turn_model import TurnModel
 from scoring.estimators.verdicts import COVERAGE, ClassVerdict, ScoreVerdict
 from scoring.features.descriptions import Description, Numbers, describe_dialogs, describe_turns
@@ -31,6 +31,7 @@ class Auto(Estimator):
     rising: ClassVar[str]  # What a high value of the first output means.
     # Beyond so many, a sample teaches as much, and memory stays bounded.
     max_examples: ClassVar[int] = 200_000
+    priors: ClassVar[Sequence[Prior]] = PRIORS
     verdict_: ScoreVerdict | ClassVerdict
 
     def __init__(self, random_state: int = 0) -> None:
@@ -80,7 +81,9 @@ class Auto(Estimator):
             rated = dict(zip(turns.dialog[rows], (turn_ratings[row] for row in kept), strict=True))
             self.turn_model_, of_turns = TurnModel.fitted(turns, rows, rated, lesson)
         self.panel_ = Panel(random_state=self.random_state)
-        opinions, vectors = self.panel_.fit_held_out(description, lesson, progress=progress)
+        opinions, vectors = self.panel_.fit_held_out(
+            description, lesson, priors=self.priors, progress=progress
+        )
         self.verdict_ = self._verdict(
             np.hstack([opinions.reshape(len(y), -1), of_turns]), y, weights
         )

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from scoring.estimators.auto import AutoClassifier
 from scoring.estimators.folds import Integers
 from scoring.estimators.miscommunication import OfSnippets
+from scoring.estimators.ridges import Prior
 from scoring.features.descriptions import Description
 from scoring.features.examples import Example, Floats, feature_matrix
 from scoring.features.snippets import ADDED_FEATURES, added_features
@@ -14,6 +15,7 @@ from scoring.features.turns import Turns
 
 class AutoMiscommunication(OfSnippets, AutoClassifier):
     rising = "a miscommunication"
+    priors = (Prior(0.1, 0.4), Prior(0.02, 1.5))
 
     def describe(self, examples: Sequence[Example], turns: Turns, rows: Integers) -> Description:
         found = describe_snippets(examples, turns, rows, online=self.online)
@@ -30,6 +32,7 @@ class AutoAsrError(AutoClassifier):
     """Offline it also sees the system's answer and the user's next turn. Never a transcript."""
 
     rising = "an error"
+    priors = (Prior(0.4, 0.3), Prior(0.1, 1.0))
     reads_history = True
     balance = 0.5  # Between accuracy, which the paper measures, and UAR.
 

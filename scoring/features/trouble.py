@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
+from sys import intern
 
 import numpy as np
 
@@ -11,13 +12,15 @@ from annotation.formats.dialog import TurnData
 from scoring.features.barge_ins import window_features
 from scoring.features.descriptions import Description, describe_places, describe_turns
 from scoring.features.examples import Example, Floats
-from scoring.features.recognition import spoken
+from scoring.features.recognition import content_words, spoken
 from scoring.features.repetition import KINDS, repetitions
-from scoring.features.terms import bag, terms_of, tokens
+from scoring.features.terms import STEM_LENGTH, bag, terms_of, tokens
 from scoring.features.turns import Integers, Turns
 
 WINDOWS = (5, 30)
 N_HYPOTHESES = 10
+N_PAIRED_WORDS = 10
+MAX_CHARACTERS = 1000
 
 
 def describe_snippets(
@@ -28,8 +31,10 @@ def describe_snippets(
         repeating.append(reply := _next(turns, rows, turns.is_user))
         found = _joined(found, describe_places(turns, {"the user's reply": (reply, 0.45)}))
     found = _with(found, "Repetition by the user", _repetition(examples, rows, repeating))
-    found = _with(found, "Form of the turns", np.array([e.once(_form) for e in examples]))
-    return _with_terms(found, "Kinds of exchange", [e.once(_exchange_terms) for e in examples])
+    numbers, kinds, pairs, echoes = zip(*(e.once(_exchange) for e in examples), strict=True)
+    found = _with(found, "Form and overlap of request and answer", np.array(numbers))
+    found = _with_terms(_with_terms(found, "Kinds of exchange", kinds, 1.5), "Word pairs", pairs, 1)
+    return _with_terms(found, "Shared words and whole turns", echoes, 0.5)
 
 
 def describe_hearing(
@@ -39,14 +44,14 @@ def describe_hearing(
     if not online:
         repeating.append(again := _next(turns, rows, turns.is_user))
         answer = _next(turns, rows, ~turns.is_user)
-        places = {"the system's answer": (answer, 0.2), "the user's next turn": (again, 0.3)}
+        places = {"the system's answer": (answer, 0.1), "the user's next turn": (again, 0.15)}
         found = _joined(found, describe_places(turns, places))
     found = _with(found, "Repetition by the user", _repetition(examples, rows, repeating))
     habits = window_features(examples, WINDOWS).reshape(len(rows), -1)
     found = _with(found, "The caller's barge-in rate", habits)
     numbers, wholes, rivals = zip(*(example.once(_hypotheses) for example in examples), strict=True)
     found = _with(found, "Agreement among the hypotheses", np.array(numbers))
-    return _with_terms(_with_terms(found, "Whole hypothesis", wholes), "Rivals", rivals)
+    return _with_terms(_with_terms(found, "Whole hypothesis", wholes, 2), "Rivals", rivals, 1)
 
 
 def _next(turns: Turns, rows: Integers, is_wanted: np.ndarray) -> Integers:
@@ -65,9 +70,13 @@ def _with(found: Description, topic: str, numbers: Floats) -> Description:
     return found.with_numbers(numbers, [topic] * numbers.shape[1])
 
 
-def _with_terms(found: Description, name: str, lists: Sequence[Sequence[str]]) -> Description:
+def _with_terms(
+    found: Description, name: str, lists: Sequence[Sequence[str]], emphasis: float
+) -> Description:
     terms = bag(len(lists), terms_of(lists).marked(np.zeros(len(lists))))
-    return replace(found, bags=found.bags | {name: terms})
+    return replace(
+        found, bags=found.bags | {name: terms}, emphases=found.emphases | {name: emphasis}
+    )
 
 
 def _repetition(examples: Sequence[Example], rows: Integers, places: list[Integers]) -> Floats:
@@ -84,10 +93,10 @@ def _repetitions(example: Example) -> dict[int, str]:
     return {number: found.kind for number, found in repetitions(example.dialog["turns"]).items()}
 
 
-def _exchange(example: Example) -> tuple[str, str]:
+def _exchange(example: Example) -> tuple[tuple[float, ...], list[str], list[str], list[str]]:
     assert example.turn is not None
-    turns = example.dialog["turns"]
-    return turns[example.turn - 1]["text"], turns[example.turn]["text"]
+    turns = example.dialog["turns"][example.turn - 1 : example.turn + 1]
+    return _fit(*(turn["text"][:MAX_CHARACTERS] for turn in turns))
 
 
 @lru_cache(maxsize=16_384)
@@ -109,15 +118,37 @@ def _shape(text: str) -> tuple[tuple[float, ...], tuple[str, ...]]:
     return numbers, terms
 
 
-def _form(example: Example) -> tuple[float, ...]:
-    request, answer = _exchange(example)
-    return _shape(request)[0] + _shape(answer)[0]
+@lru_cache(maxsize=16_384)
+def _fit(request: str, answer: str) -> tuple[tuple[float, ...], list[str], list[str], list[str]]:
+    """How an answer goes with its request: as numbers, and as three lists of terms.
+
+    A question fits after a statement, and a "yes" after some questions only, so terms are pairs.
+    """
+    (of_request, opens), (of_answer, replies) = _shape(request), _shape(answer)
+    asked, said = tokens(request), tokens(answer)
+    stems, others = ({w[:STEM_LENGTH] for w in content_words(text)} for text in (request, answer))
+    runs, other_runs = (
+        {text[at : at + 3] for at in range(len(text))} for text in (request.lower(), answer.lower())
+    )
+    n_shared = len(stems & others)
+    overlaps = (
+        n_shared,
+        n_shared / (len(stems) or 1),
+        n_shared / (len(others) or 1),
+        len(others) - n_shared,
+        len(runs & other_runs) / ((len(runs) * len(other_runs)) ** 0.5 or 1),
+    )
+    return (
+        of_request + of_answer + overlaps,
+        _pairs(("", *opens), ("", *replies)),
+        _pairs(asked[:N_PAIRED_WORDS], said[:N_PAIRED_WORDS]),
+        [*set(asked) & set(said), "<" + " ".join(asked), ">" + " ".join(said)],
+    )
 
 
-def _exchange_terms(example: Example) -> list[str]:
-    """A question fits after a statement, and a "yes" after some questions only."""
-    request, answer = (_shape(text)[1] for text in _exchange(example))
-    return [f"{first}>{second}" for first in ("", *request) for second in ("", *answer)]
+def _pairs(firsts: Sequence[str], seconds: Sequence[str]) -> list[str]:
+    # Terms are interned here and below, since the same few recur in a million examples.
+    return [intern(f"{first}>{second}") for first in firsts for second in seconds]
 
 
 def _hypotheses(example: Example) -> tuple[list[float], list[str], list[str]]:
@@ -127,7 +158,7 @@ def _hypotheses(example: Example) -> tuple[list[float], list[str], list[str]]:
     text = " ".join(best)
     edges = ("<", *best, ">")
     whole = [f"={text}", *map(" ".join, zip(edges, edges[1:], edges[2:], strict=False))]
-    whole += [" ".join(edges[:2]), " ".join(edges[-2:])]
+    whole = list(map(intern, [*whole, " ".join(edges[:2]), " ".join(edges[-2:])]))
     listed = [spoken(hypothesis["text"]) for hypothesis in turn.get("nbest", ())[:N_HYPOTHESES]]
     if len(listed) < 2:
         return [math.nan] * 12, whole, []
@@ -154,7 +185,7 @@ def _hypotheses(example: Example) -> tuple[list[float], list[str], list[str]]:
     changes = [f"+{word}" for word in added]
     changes += [f"-{word}" for words in rivals for word in own.difference(words)]
     changes += [f"2{word in own}{word}" for word in own.symmetric_difference(rivals[0])]
-    return numbers, whole, changes
+    return numbers, whole, list(map(intern, set(changes)))
 
 
 def _posteriors(turn: TurnData, n: int) -> list[float]:

@@ -55,12 +55,12 @@ def rival_figure(
 ) -> dict[str, Any]:
     """How the settings of the model in use do on the new model's folds.
 
-    Empty if there is no such model, or if it learned from another source, or covers other
-    turns: a person's choice then replaces it.
+    Empty if there is no such model, or if it learned from another source, which a person's
+    choice then replaces.
     """
     rivals = run.corpus.runs.current().filter(target=run.target)
     old = rivals.filter(study=run.study, comparison=run.comparison).first()
-    if old is None or old.build().scope != run.build().scope:
+    if old is None:
         return {}
     name = headline_of(run.metrics)
     found = {"id": old.pk, "metric": name}
@@ -74,8 +74,12 @@ def rival_figure(
         places, data = dataset_for(run, ratings, estimator, min_examples=0)
         # Its unrated examples may be others. They go with their callers.
         fold_of_group = np.zeros(data.groups.max() + 1, dtype=np.intp)
-        for row in np.flatnonzero(data.is_rated):
-            fold_of_group[data.groups[row]] = fold_of.get(places[row], 0)
+        is_common = np.array([place in fold_of for place in places], dtype=bool)
+        for row in np.flatnonzero(data.is_rated & is_common):
+            fold_of_group[data.groups[row]] = fold_of[places[row]]
+        data.is_scored = data.is_scored & is_common  # The new model may cover fewer.
+        if len(np.unique(fold_of_group)) < 2 or len(np.unique(data.y[data.is_scored])) < 2:
+            return {}
         folds = fold_of_group[data.groups]
         held_out = validation.out_of_fold(estimator, data, folds, progress=progress)
     except InputError:  # It cannot be trained any more, perhaps for want of its extra.

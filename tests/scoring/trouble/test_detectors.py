@@ -119,9 +119,11 @@ def test_asr_errors_from_transcripts(corpus, client_of, tmp_path):
     first = json.loads((tmp_path / "out.jsonl").read_text().splitlines()[0])
     assert first["turns"][1]["predictions"][0]["source"] == "transcripts"
 
-    paper = train_now(corpus, "asr_error", model="barge_in", source="content_words")
+    paper = train_now(corpus, "asr_error", model="barge_in")
+    assert not paper.is_current and paper.rival["id"] == run.pk
     assert paper.predictions.count() == sum(turn["barge_in"] for turn in said)
     assert paper.chosen["window"] and "Heard to the end" in client.get(url("run", paper.pk)).text
+    assert train_now(corpus, "asr_error", model="barge_in", source="content_words").is_current
     with pytest.raises(InputError, match="only barge-in turns of callers with 99 calls"):
         train_now(corpus, "asr_error", model="barge_in", settings={"min_calls": 99})
 
