@@ -22,7 +22,7 @@ from hits.models import Assignment, AuditEvent, Batch, Check, Hit, LedgerEntry
 from hits.removal.erasing import ERASED
 from hits.removal.obstacles import unpaid_work
 from hits.removal.traces import discard_jobs, flush_freed_space, other_jobs, wait_for
-from scoring.models import Results, Run
+from scoring.models import Results, Run, TroubleReport
 from scoring.training import start_training
 from scoring.training.predicting import delete_run
 
@@ -163,6 +163,7 @@ def _erase_derived(
         study.touch()
     wait_for(other_jobs(project), progress)
     Results.objects.filter(study__in=studies).delete()
+    TroubleReport.objects.filter(corpus__project=project).delete()
     # Any of them may quote the person: in an upload, a preview, an error or a comparison.
     discard_jobs(other_jobs(project))
     doomed, n_retrained = list(runs.defer("sections")), 0

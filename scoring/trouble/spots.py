@@ -93,5 +93,5 @@ def study_of_spot(spot: TroubleSpot, kind: str = "") -> Study:
         dialogs = dict(documents({pk for pk, _ in chosen}))
         judged = [(pk, _judged_turn(dialogs[pk]["turns"], turn or 0)) for pk, turn in chosen]
         chosen = [place for place in judged if place[1] is not None]
-    why = f"Flagged at the prompt “{spot.pattern[:200]}”"
+    why = "Flagged at one of the trouble spots"  # Not its text, which would outlive an erasure.
     return create_study_of(spot.report.corpus, questionnaire, chosen, why=why)

@@ -190,6 +190,9 @@ def test_a_model_covers_what_people_did_not_judge(project, client_of, run_jobs):
     counts = [run.predictions.filter(value=1).count(), run.predictions.count()]
     assert report.totals[""]["counts"]["miscommunication"] == counts
     assert sum(s.counts.get("miscommunication", [0])[0] for s in ranked_spots(report)) == counts[0]
+    assert report.totals[""]["counts"]["anger"][0] == sum(
+        turn.get("labels", {}).get("anger", 0) for dialog in dialogs for turn in dialog["turns"]
+    )
     assert "Predicted by" in client_of().get(url("trouble", corpus.pk)).text
 
 
