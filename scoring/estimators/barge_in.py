@@ -143,7 +143,7 @@ def report(
 def _counts(
     title: str, heading: str, parts: dict[str, NDArray[np.bool_]], is_right: Floats
 ) -> explanation.Section:
-    rows = []
+    rows: list[list[Any]] = []
     for name, members in (parts | {"Total": np.ones(len(is_right), dtype=bool)}).items():
         n, n_right = int(members.sum()), int(is_right[members].sum())
         rows.append([name, n_right, n - n_right, n, n_right / n if n else np.nan])
@@ -155,7 +155,8 @@ def _conditions(
 ) -> list[explanation.Section]:
     features, rates = window_features(examples, WINDOWS), whole_rates(examples)
     n_calls = np.array([history_of(example).n_calls for example in examples])
-    rows, plots = [], []
+    rows: list[list[Any]] = []
+    plots = []
     for who, fewest in (("all callers", 1), (f"over {FREQUENT_CALLS} calls", FREQUENT_CALLS + 1)):
         among = np.flatnonzero(n_calls >= fewest)
         y, own = is_right[among], folds[among]

@@ -80,12 +80,12 @@ class SnippetClassifier(ClassifierMixin, OfSnippets):
         examples, y = [X[row] for row in kept], np.asarray(y)[kept]
         numbers = _numbers(examples)
         is_seen = [not (self.online and is_after_s3(feature.name)) for feature in _FEATURES]
-        self.columns_ = np.flatnonzero(~np.isnan(numbers).all(axis=0) & is_seen)
+        self.columns_ = np.flatnonzero(np.logical_and(is_seen, ~np.isnan(numbers).all(axis=0)))
         self.terms_ = self._common_terms(examples)
         matrix = self._matrix(examples)
         self.classes_, self.threshold_ = np.arange(2), float(np.average(y, weights=weights[kept]))
         self.gains_ = information_gains(matrix, y)
-        self.is_flag_ = (np.isin(matrix, (0, 1)) | np.isnan(matrix)).all(axis=0)
+        self.is_flag_ = np.asarray(np.isin(np.nan_to_num(matrix), (0, 1)).all(axis=0))
         self._learn(matrix, y, weights[kept], groups[kept])
         return self
 
@@ -128,7 +128,7 @@ class SnippetClassifier(ClassifierMixin, OfSnippets):
     def explain(self) -> list[explanation.Section]:
         named, order = self._named(), np.argsort(-self.gains_, kind="stable").tolist()
         ranked = [(rank, *named[n], 100 * self.gains_[n]) for rank, n in enumerate(order, 1)]
-        groups = []
+        groups: list[list[Any]] = []
         for group in dict.fromkeys(feature.group for feature in _FEATURES):
             own = [row for row in ranked if row[2] == group]
             groups.append([group, len(own), *(own[0][1::-1] if own else ("Not used", None))])

@@ -210,7 +210,7 @@ def added_features(example: Example) -> dict[str, float]:
 
 def snippet_terms(example: Example) -> dict[str, str]:
     """The snippet's words and acts, each as a phrase that people can read, with its group."""
-    terms = {}
+    terms: dict[str, str] = {}
     for name, part in _parts(example).items():
         of_words, of_acts = (
             ("recognition", "understanding") if name in _USERS else ["generation"] * 2

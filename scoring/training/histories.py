@@ -13,7 +13,7 @@ def histories_around(dialog_id: int) -> dict[int, History]:
     """By primary key, for the whole corpus of this dialog, rated or not."""
     corpus_id = Dialog.objects.values_list("corpus", flat=True).get(pk=dialog_id)
     imports = Import.objects.filter(corpus=corpus_id, is_complete=True).order_by("pk")
-    return _read(tuple(imports.values_list("pk", "n_dialogs", "created_at", "n_dialogs")))
+    return _read(tuple(imports.values_list("pk", "created_at", "n_dialogs")))
 
 
 def history_in(corpus: Corpus, dialog: DialogData) -> History | None:
