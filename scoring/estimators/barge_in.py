@@ -59,7 +59,7 @@ class BargeInWindow(ClassifierMixin, Estimator):
         windows = [self.window] if self.window else WINDOWS
         features = window_features(X, windows)[..., : 1 + self.variance]
         splits = inner_splits(groups, len(y), seed=self.random_state) if len(windows) > 1 else []
-        best = np.argmax([_accuracy(own, is_right, splits) for own in features.swapaxes(0, 1)])
+        best = max(range(len(windows)), key=lambda n: _merit(features[:, n], is_right, splits))
         self.window_, self.classes_ = windows[best], np.arange(2)
         self.means_, self.weights_ = _regression(features[:, best], is_right)
         return self
@@ -107,12 +107,17 @@ def _chance(features: Floats, means: Floats, weights: Floats) -> Floats:
     return expit(np.where(np.isnan(features), means, features) @ weights[:-1] + weights[-1])
 
 
-def _accuracy(features: Floats, y: Floats, splits: Sequence[tuple[Integers, Integers]]) -> float:
-    hits = [
-        (_chance(features[test], *_regression(features[train], y[train])) > 0.5) == y[test]
-        for train, test in splits
-    ]
-    return float(np.concatenate(hits).mean()) if hits else 0.0
+def _merit(
+    features: Floats, y: Floats, splits: Sequence[tuple[Integers, Integers]]
+) -> tuple[float, float]:
+    """Held-out accuracy; then minus the squared error, for when all windows say the majority."""
+    if not splits:
+        return 0, 0
+    chances = np.concatenate(
+        [_chance(features[test], *_regression(features[train], y[train])) for train, test in splits]
+    )
+    truth = np.concatenate([y[test] for _, test in splits])
+    return float(np.mean((chances > 0.5) == truth)), -float(np.mean((chances - truth) ** 2))
 
 
 def report(
@@ -164,16 +169,17 @@ def _conditions(
             continue
         splits = [(np.flatnonzero(own != n), np.flatnonzero(own == n)) for n in numbers]
         curves = [
-            [_accuracy(features[among, column, :n], y, splits) for column in range(len(WINDOWS))]
+            [_merit(features[among, column, :n], y, splits) for column in range(len(WINDOWS))]
             for n in (1, 2)
         ]
-        flat = [_accuracy(rates[among, None], y, splits), max(y.mean(), 1 - y.mean())]
-        best = [f"{max(curve):.3f} (N = {WINDOWS[np.argmax(curve)]})" for curve in curves]
+        flat = [_merit(rates[among, None], y, splits)[0], max(y.mean(), 1 - y.mean())]
+        best = [f"{max(curve)[0]:.3f} (N={WINDOWS[curve.index(max(curve))]})" for curve in curves]
         is_decided = ~np.isnan(decided[among])
         hits = (decided[among] == y)[is_decided]
         figures = [f"{value:.3f}" for value in (*flat, hits.mean() if len(hits) else np.nan)]
         rows.append([who.capitalize(), len(y), *best, *figures])
-        lines = [*curves, *([value] * len(WINDOWS) for value in flat)]
+        lines = [[accuracy for accuracy, _ in curve] for curve in curves]
+        lines += [[value] * len(WINDOWS) for value in flat]
         series = {
             name: zip(WINDOWS, line, strict=True)
             for name, line in zip(CONDITIONS, lines, strict=True)

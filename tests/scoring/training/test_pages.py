@@ -38,7 +38,8 @@ def test_a_study_is_offered_once_it_has_answers(unlabelled, client_of, run_jobs)
     assert "Nothing to learn from yet" in client.get(url("train", unlabelled.pk)).text
     answer(study, study.items.all(), rate_snippet)
     assert "Train miscommunication" in client.get(url("train", unlabelled.pk)).text
-    data = {"target": "miscommunication", "source": study.name, "model": "auto", "retrains": "on"}
+    data = {"target": "miscommunication", "source": study.name, "model": "logistic"}
+    data["retrains"] = "on"
     refused = client.post(url("train", unlabelled.pk), data | {"logistic.penalty": "much"})
     assert refused.status_code == 400 and "takes a number" in refused.text
     client.post(url("train", unlabelled.pk), data | {"logistic.penalty": "3"})
