@@ -50,8 +50,9 @@ def summaries(examples: Sequence[Example]) -> tuple[Floats, Flags]:
     """A row for each example that is heard, and which those are."""
     voices_of(examples)  # All at once, so that the turns of a dialog share the work.
     voices = [voice_of(example) for example in examples]
-    rows = np.array([voice.summary for voice in voices if voice]).reshape(-1, len(VOICE_FEATURES))
-    return rows, np.array([voice is not None for voice in voices], dtype=bool)
+    rows = np.array([voice.summary for voice in voices if voice], dtype=float)
+    is_heard = np.array([voice is not None for voice in voices], dtype=bool)
+    return rows.reshape(-1, len(VOICE_FEATURES)), is_heard
 
 
 def can_teach(y: Floats) -> bool:

@@ -80,7 +80,7 @@ class AutoGender(_Gender):
 
     def fit(self, X: Sequence[Example], y: Floats, groups: Integers | None = None) -> Self:
         voices, rows = _turns(X)
-        matrix = np.array([voice.summary for voice in voices])
+        matrix = np.array([voice.summary for voice in voices], dtype=float)
         self.scorer_ = KernelScorer(0.1, self.random_state)
         self.scorer_.fit(matrix, y[rows], rows if groups is None else groups[rows])
         self.odds_ = Odds().fit(self.scorer_.held_out_[:, None], y[rows])

@@ -109,7 +109,7 @@ class Odds(BaseEstimator):
         def loss(terms: Floats) -> tuple[float, Floats]:
             margins = design @ terms
             value = weights @ np.logaddexp(0, -margins) + terms @ terms / 20
-            return value, terms / 10 - (weights * expit(-margins)) @ design
+            return float(value), terms / 10 - (weights * expit(-margins)) @ design
 
         if is_useful.any():
             bounds = [(0, None)] * len(mean) + [(None, None)]
