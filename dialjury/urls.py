@@ -7,7 +7,7 @@ from importlib import import_module
 from pkgutil import iter_modules
 from typing import Any
 
-from django.urls import include, path
+from django.urls import include, path, re_path
 
 from dialjury.api.entry import api_v1, reference
 from dialjury.health import health
@@ -30,7 +30,7 @@ handler500 = "dialjury.disk.server_error"
 urlpatterns = [
     path("health/", health, name="health"),
     path("api/v1/", reference, name="api_reference"),
-    path("api/v1/<path:route>", api_v1),
+    re_path(r"^api/v1/(?P<route>[\s\S]+)", api_v1),
     *_declared("public_urlpatterns"),
     path("p/<slug:project>/", include(_declared("urlpatterns"))),
     path("sandbox/", include("hits.sandbox.urls")),

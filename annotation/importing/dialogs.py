@@ -77,6 +77,7 @@ class DialogWriter:
         table = connection.ops.quote_name(Dialog._meta.db_table)
         sql = f"UPDATE {table} SET audio = %s, goal = %s, labels = %s, turns = %s WHERE id = %s"
         for chunk in chunks(self._additions, 500):
+            _keep_feedback(dict(chunk))
             rows = [
                 (
                     d.get("audio", ""),
@@ -139,3 +140,12 @@ class DialogWriter:
             if is_changed:
                 self._additions.put(pk, to_json(merged))
                 self.updated.add(dialog["id"])
+
+
+def _keep_feedback(merged: dict[int, Any]) -> None:
+    """A live system may have sent some since the import read these dialogs."""
+    stored = Dialog.objects.filter(pk__in=merged, turns__icontains='"feedback"')
+    for pk, turns in stored.values_list("pk", "turns"):
+        for now, turn in zip(turns, merged[pk]["turns"], strict=True):
+            if "feedback" in now:
+                turn["feedback"] = now["feedback"]

@@ -34,7 +34,10 @@ from hits.views.checks import save_quality
 router = Router(tags=["Batches"], auth=REQUESTER)
 
 Terms = body_of(BatchForm)
-QualityIn = body_of(QualityFields)
+
+
+class QualityIn(body_of(QualityFields)):  # type: ignore[misc]
+    pass
 
 
 class PublishIn(Terms):  # type: ignore[misc,valid-type]
@@ -216,11 +219,10 @@ def sync_batch(request: ProjectRequest, id: int) -> Job:
 
 
 @router.patch("/batches/{int:id}/quality", response=BatchDetail)
-def change_quality_options(request: ProjectRequest, id: int, body: QualityIn) -> Any:  # type: ignore[valid-type]
+def change_quality_options(request: ProjectRequest, id: int, body: QualityIn) -> Any:
     """What is left out stays as it is."""
     batch = batch_of(request, id)
-    given = {name: value for name, value in dict(body).items() if value is not None}
-    form = QualityFields(batch.quality | given, initial=batch.quality)
+    form = QualityFields(batch.quality | body.given(), initial=batch.quality)
     cleaned(form)
     save_quality(batch, form, by=request.user)
     return get_batch(request, id)

@@ -57,10 +57,15 @@ class DialogDetail(DialogOut):
     def resolve_ratings(dialog: Dialog) -> list[dict[str, Any]]:
         rated: dict[int, dict[str, Any]] = {}
         answers = Answer.objects.counted().filter(item__dialog=dialog).order_by("pk")
-        for item, study, turn, given in answers.values_list(
+        for item, study_id, turn, given in answers.values_list(
             "item", "study", "item__turn", "values"
         ):
-            empty = {"study": study, "turn": turn, "answers": [], "consensus": {}}
+            empty: dict[str, Any] = {
+                "study": study_id,
+                "turn": turn,
+                "answers": [],
+                "consensus": {},
+            }
             rated.setdefault(item, empty)["answers"].append(given)
         for study in Study.objects.filter(pk__in={row["study"] for row in rated.values()}):
             items = [item for item, row in rated.items() if row["study"] == study.pk]

@@ -89,3 +89,17 @@ def test_a_callers_history_takes_in_live_and_posted_dialogs(api):
         assert history_in(stored.corpus, call(id, caller="c1")) == history
     assert history.start == 1
     assert history_in(stored.corpus, call("new", caller="c1")).start == 2
+
+
+def test_feedback_survives_an_import_that_is_adding_labels(api, project):
+    ids = [str(n) for n in range(200)]  # A chunk, which is merged before the import ends.
+    send(api, *map(call, ids))
+
+    def labelled():
+        yield from (call(id, labels={"satisfaction": 3}) for id in ids)
+        thumbs_down = {"corpus": "live", "dialog": "0", "turn": 0, "feedback": False}
+        api.post("live/feedback", thumbs_down, 204)
+
+    import_dialogs(project, "live", labelled())
+    dialog = Dialog.objects.get(key="0")
+    assert dialog.labels == {"satisfaction": 3} and dialog.turns[0]["feedback"] is False

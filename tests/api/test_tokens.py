@@ -80,7 +80,7 @@ def test_errors_have_one_shape(api, monkeypatch):
 
     cases = [
         (401, "unauthorized", "Bearer", Client().get("/api/v1/corpora")),
-        (404, "not_found", "no such endpoint", api.send("GET", "nothing")),
+        (404, "not_found", "no such endpoint", api.send("GET", "no%0Athing")),
         (404, "not_found", "nothing at", api.send("GET", f"corpora/{10**30}")),
         (405, "method_not_allowed", "GET", api.send("DELETE", "me")),
         (400, "invalid", "limit: ", api.send("GET", "corpora?limit=0")),
