@@ -32,11 +32,10 @@ def approve(
 ) -> int:
     """Approve those of `assignments` that await review, and return their number.
 
-    With no reviewer, work without ratings or with an open question is left for a person.
+    With no reviewer, work that gave no answers or has an open question is left for a person.
     """
     if reviewer is None:
-        assignments = assignments.filter(problem="", return_request="")
-        assignments = assignments if batch.is_link else assignments.filter(has_answers=True)
+        assignments = assignments.filter(problem="", return_request="", has_answers=True)
     return _decide(batch, assignments, Status.APPROVED, reviewer)
 
 

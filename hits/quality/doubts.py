@@ -28,7 +28,7 @@ MIN_CHECKS, MIN_ACCURACY = 3, 0.6
 def assess(batch: Batch, *, n_chunks: int = CHUNKS_PER_ROUND) -> None:
     waiting = batch.assignments.filter(status=Status.SUBMITTED, doubt=None)
     for _ in range(n_chunks):
-        chunk = list(waiting.only("batch", "worker", "item_ids", "replies")[:CHUNK])
+        chunk = list(waiting.only("batch", "worker", "item_ids", "replies", "has_answers")[:CHUNK])
         if chunk:
             _assess(batch.study, chunk)
         if len(chunk) < CHUNK:
@@ -92,6 +92,8 @@ def _reasons(
     if not assignment.is_answered:
         yield 10, "The ratings were not finished here"
         return
+    if not assignment.has_answers:
+        yield 10, "They had already answered some of these items, so none of this counts"
     n_hasty = sum(
         reply["seconds"] < signs.least_seconds(questionnaire, n_words)
         for reply, n_words in zip(replies, words, strict=True)

@@ -1,5 +1,6 @@
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from decimal import Decimal
 from random import Random
 
 import pytest
@@ -14,7 +15,7 @@ from hits.answering import save_reply
 from hits.batches import close_batch, create_batch, extend_batch
 from hits.models import Assignment
 from hits.pages import assignment_path
-from hits.review import reject
+from hits.review import approve, reject
 from hits.sync import sync_all
 from tests.hits.crowds import GOOD, Page, make_study, start
 
@@ -146,6 +147,19 @@ def test_answering_an_item_again_through_a_lapsed_lease_adds_nothing(project):
     assert study.answers.get().values == GOOD
     reject(batch, batch.assignments.filter(has_place=False), reason="Twice")
     assert study.answers.counted().count() == batch.hits.get().free_places == 1
+
+
+def test_a_repeat_through_a_lapsed_lease_is_paid_only_by_a_persons_choice(project, owner, later):
+    batch = link(make_study(project, 1), raters=2, reward=Decimal(1))
+    old = start(batch)
+    old.follow("Pause or stop").send(stop=1).send().answer()
+    old.answer()
+    later(days=4)
+    sync_all()
+    assert batch.ledger.count() == 1
+    repeat = batch.assignments.get(status="submitted")
+    assert "already answered" in repeat.quality["reasons"][0]
+    assert approve(batch, batch.assignments.all(), reviewer=owner) == 1
 
 
 def test_closing_stops_arrivals_but_lets_people_finish_and_extending_reopens(study):
