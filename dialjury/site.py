@@ -12,4 +12,25 @@ def site_url() -> str:
 
 
 def remember_address(url: str) -> None:
+    if (before := site_url()) != url and before not in _former_addresses():
+        with (settings.HOME / "former_addresses").open("a") as file:
+            file.write(f"{before}\n")
     (settings.HOME / "address").write_text(url)
+
+
+def has_address() -> bool:
+    """False until `serve` has run, while `site_url` is only a guess."""
+    return bool(settings.SITE_URL) or (settings.HOME / "address").exists()
+
+
+def at_current_address(url: str) -> str:
+    """A worker's page that was published before the site moved, as it is reached now."""
+    for former in _former_addresses():
+        if url.startswith(f"{former}/work/"):
+            return site_url() + url.removeprefix(former)
+    return url
+
+
+def _former_addresses() -> list[str]:
+    path = settings.HOME / "former_addresses"
+    return path.read_text().split() if path.exists() else []

@@ -15,6 +15,7 @@ from django.views.decorators.http import require_POST
 
 from dialjury.errors import InputError
 from dialjury.policy import policy
+from dialjury.site import at_current_address
 from hits.sandbox import market, work
 from hits.sandbox.documents import read_question
 from hits.sandbox.forms import ProfileForm
@@ -77,7 +78,7 @@ def show_hit(visit: Visit, code: str) -> HttpResponse:
     else:
         context["skip_to"] = others.filter(pk__gt=hit.pk).first() or others.first()
     question = read_question(hit.question)
-    url = urlsplit(question.url)
+    url = urlsplit(at_current_address(question.url))
     url = url._replace(query="&".join(filter(None, [url.query, urlencode(parameters)])))
     return visit.render("hit", context | {"url": url.geturl(), "height": question.frame_height})
 

@@ -5,8 +5,9 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from annotation.models import Study
+from dialjury.site import remember_address
 from hits.models import Batch
-from tests.hits.crowds import Page
+from tests.hits.crowds import Page, in_sandbox
 
 NEW = ["--corpus=buses", "--questionnaire=miscommunication"]
 
@@ -34,6 +35,16 @@ def test_mturk_needs_no_server_and_the_same_command_resumes(study, transactional
     batch = Batch.objects.get()
     assert result["hits"] == batch.hits.exclude(remote_id="").count() == 3
     assert batch.title in Page(result["url"] + "&worker=ALICE").text
+
+
+def test_hits_follow_a_site_that_is_first_served_on_another_port(
+    study, transactional_db, settings, tmp_path
+):
+    settings.HOME, settings.SITE_URL = tmp_path, ""
+    publish(*NEW, "--channel=mturk", "--sample=1")
+    remember_address("http://127.0.0.1:9123")
+    page = in_sandbox(Batch.objects.get().hits.get(), "ALICE")
+    assert 'src="http://127.0.0.1:9123/work/' in page.text
 
 
 def test_an_estimate_leaves_nothing_behind(study):

@@ -13,6 +13,7 @@ from dialjury.accounts.models import Project
 from dialjury.commands import ProjectCommand
 from dialjury.errors import InputError
 from dialjury.jobs.queue import run_now
+from dialjury.site import has_address
 from hits.batches import cost_of, create_batch, plan_batch
 from hits.channels.base import ChannelError
 from hits.forms import BatchForm, TotalForm, checked, first_error
@@ -70,6 +71,11 @@ class Command(ProjectCommand):
         if not batch.is_link:
             self._publish(batch)
             batch.refresh_from_db()
+        if not has_address():
+            advice = (
+                "Workers can start once `dialjury serve` runs. On another port, change the url's."
+            )
+            self.stderr.write(advice, style_func=str)
         return result | {"batch": batch.pk, "url": entry_url(batch)}
 
     def _new_batch(
