@@ -9,21 +9,29 @@ from django.utils.crypto import salted_hmac
 from dialjury.accounts.models import Project
 
 MIN_DISTINCTIVE_LENGTH = 6  # A shorter id turns up by chance in other text.
+_PSEUDONYM = re.compile("(?:caller|worker)-[0-9a-f]{16}")
 
 
 class Pseudonyms:
     """One person keeps one name in all of a project's exports, and has another in any other's.
 
-    The names rest on the site's secret key, so trying every phone number reveals nobody.
+    The names rest on the site's secret key, so trying every phone number reveals nobody. An id
+    that came from an export is a pseudonym already, and stays, so that the two files can be joined.
     """
 
     def __init__(self, project: Project) -> None:
         self._key = salted_hmac("export pseudonyms", project.slug, algorithm="sha256").digest()
 
     def caller(self, caller: str) -> str:
-        return "caller-" + self._digest(f"caller\n{caller}")
+        return (
+            caller
+            if _PSEUDONYM.fullmatch(caller)
+            else "caller-" + self._digest(f"caller\n{caller}")
+        )
 
     def worker(self, channel: str, key: str) -> str:
+        if _PSEUDONYM.fullmatch(key) and channel in ("imported", "simulated"):
+            return key
         return "worker-" + self._digest(f"worker\n{channel}\n{key}")
 
     def _digest(self, text: str) -> str:

@@ -120,14 +120,21 @@ def _build(
 @contextmanager
 def building(name: str, **fields: Any) -> Iterator[Study]:
     """A new study that shows only once the block has filled it, and is deleted if that fails."""
+    with hidden_study(**fields) as study:
+        yield study
+        _reveal(study, name)  # The real name stays free until the study is whole.
+
+
+@contextmanager
+def hidden_study(**fields: Any) -> Iterator[Study]:
+    """A place for rows that nobody may see yet. It is deleted if the block fails."""
     _discard_abandoned()
-    # The real name stays free until the study is whole.
     study = Study.objects.create(name=uuid4().hex, is_ready=False, **fields)
+    pk = study.pk
     try:
         yield study
-        _reveal(study, name)
     except BaseException:
-        study.delete()
+        Study.with_unfinished.filter(pk=pk).delete()
         raise
 
 

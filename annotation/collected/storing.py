@@ -1,8 +1,6 @@
 """Adding a table's answers to a study, all or nothing."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 from uuid import uuid4
 
@@ -21,7 +19,8 @@ from annotation.importing.ratings import canonical
 from annotation.importing.rows import chunks, insert_rows, to_json
 from annotation.models import Answer, Corpus, Item, Study, Worker
 from annotation.questionnaires import Questionnaire, Unit
-from annotation.studies import building, check_study_name
+from annotation.signals import answers_imported
+from annotation.studies import building, check_study_name, hidden_study
 from dialjury.accounts.models import Project
 from dialjury.errors import InputError
 from dialjury.jobs.queue import Progress
@@ -69,8 +68,13 @@ def import_answers(
         )
     values = values_of(sheet, questionnaire, unit, scale)
     fields = {"corpus": corpus, "selection": {"scale": scale} if scale else {}}
-    with _writing(project, name, study, fields | {"spec": values.questionnaire.to_spec()}) as study:
-        counts = _store(study, sheet, values.texts, places, progress or Progress())
+    fields |= {"project": project, "spec": values.questionnaire.to_spec()}
+    with hidden_study(**fields) if study else building(name, **fields) as draft:
+        study = study or draft
+        counts, reviewed = _store(study, draft, sheet, values.texts, places, progress or Progress())
+        if draft is not study:
+            _join(study, draft, reviewed)
+    study.touch()
     sentences = [
         sheet.description,
         f"Left out {listed(values.left_out)}: not in the questionnaire." * bool(values.left_out),
@@ -99,30 +103,38 @@ def _check_fit(study: Study, corpus: Corpus | None, questionnaire: Questionnaire
     raise InputError(f"The study “{study}” {cause}. Give these answers another study name.")
 
 
-@contextmanager
-def _writing(
-    project: Project, name: str, study: Study | None, fields: dict[str, Any]
-) -> Iterator[Study]:
-    """A new study is hidden while its chunks are committed. A known one takes a transaction."""
-    if study is None:
-        with building(name, project=project, **fields) as study:
-            yield study
-    else:
-        with transaction.atomic():
-            # The update makes two imports take turns, and finds one that came in between.
-            same = Study.objects.filter(pk=study.pk, revision=study.revision)
-            if not same.update(spec=fields["spec"], revision=study.revision + 1):
-                raise InputError(f"“{study}” has just gained other answers. Import these again.")
-            yield study
-    study.touch()
+@transaction.atomic
+def _join(study: Study, draft: Study, reviewed: dict[str, list[int]]) -> None:
+    """Hand over the rows, which is far shorter than storing them: workers wait only for this."""
+    # The update makes two imports take turns, and finds one that came in between.
+    same = Study.objects.filter(pk=study.pk, revision=study.revision)
+    if not same.update(spec=draft.spec, revision=study.revision + 1):
+        raise InputError(f"“{study}” has just gained other answers. Import these again.")
+    draft.items.update(study=study)
+    draft.answers.update(study=study)
+    draft.delete()
+    for state, pks in reviewed.items():
+        for some in chunks(pks, 2000):
+            Answer.objects.filter(pk__in=some).update(state=state)
+    answers_imported.send(Study, study=study)
 
 
 def _store(
-    study: Study, sheet: Sheet, texts: list[str], places: dict[str, Place], progress: Progress
-) -> dict[str, int]:
-    """Raters may be unknown or repeat, so equal answers are matched one by one."""
+    study: Study,
+    draft: Study,
+    sheet: Sheet,
+    texts: list[str],
+    places: dict[str, Place],
+    progress: Progress,
+) -> tuple[dict[str, int], dict[str, list[int]]]:
+    """Put into `draft` what `study` lacks. Returns counts, and known answers by their new state.
+
+    Raters may be unknown or repeat, so equal answers are matched one by one.
+    """
     answered = {item for item, text in zip(sheet.items, texts, strict=True) if text}
-    items = _items(study, {item: place for item, place in places.items() if item in answered})
+    items = _items(
+        study, draft, {item: place for item, place in places.items() if item in answered}
+    )
     workers, stored = _workers(study, set(sheet.workers) - {""}), _stored(study)
     counts: dict[str, int] = defaultdict(int)
     reviewed: dict[str, list[int]] = defaultdict(list)
@@ -144,15 +156,11 @@ def _store(
         rows.append((*identity, n, *(_details(detail, now) if sheet.details else ())))
     names, source = _FIELDS + (_DETAILS if sheet.details else ()), uuid4().hex[:12]
     for start in range(0, len(rows), ROWS_PER_COMMIT):
-        if not study.is_ready:  # Nobody would see it from within a transaction.
-            progress(start, len(rows), "Storing the answers")
+        progress(start, len(rows), "Storing the answers")
         with transaction.atomic():
             chunk = rows[start : start + ROWS_PER_COMMIT]
-            insert_rows(Answer, names, chunk, study=study, source=source)
-    for state, pks in reviewed.items():
-        for some in chunks(pks, 2000):
-            Answer.objects.filter(pk__in=some).update(state=state)
-    return counts
+            insert_rows(Answer, names, chunk, study=draft, source=source)
+    return counts, reviewed
 
 
 def _details(detail: dict[str, Any], now: Any) -> tuple[Any, ...]:
@@ -164,14 +172,14 @@ def _details(detail: dict[str, Any], now: Any) -> tuple[Any, ...]:
     )
 
 
-def _items(study: Study, places: dict[str, Place]) -> dict[str, int]:
+def _items(study: Study, draft: Study, places: dict[str, Place]) -> dict[str, int]:
     known = set(study.items.values_list("key", flat=True))
     first = (study.items.aggregate(last=Max("position"))["last"] if known else -1) + 1
     new = enumerate((key for key in places if key not in known), first)
     for chunk in chunks(((n, key, *places[key]) for n, key in new), ROWS_PER_COMMIT):
         with transaction.atomic():
-            insert_rows(Item, ["position", "key", "dialog", "turn"], chunk, study=study)
-    return dict(study.items.values_list("key", "pk"))
+            insert_rows(Item, ["position", "key", "dialog", "turn"], chunk, study=draft)
+    return dict(Item.objects.filter(study__in=[study, draft]).values_list("key", "pk"))
 
 
 def _workers(study: Study, names: set[str]) -> dict[str, int]:

@@ -58,6 +58,15 @@ class AnswerData(TypedDict, total=False):
 
 
 @with_config(_CONFIG)
+class DecisionData(TypedDict):
+    """An adjudication. An export has it among the `consensus`, marked `is_decided`."""
+
+    study: Name
+    question: Name
+    label: int | float | str
+
+
+@with_config(_CONFIG)
 class Hypothesis(TypedDict, total=False):
     text: Required[str]
     score: float  # On the recogniser's own scale.
@@ -94,6 +103,7 @@ class TurnData(TypedDict, total=False):
     labels: Labels
     feedback: bool
     answers: list[AnswerData]
+    decisions: list[DecisionData]
 
 
 @with_config(_CONFIG)
@@ -110,6 +120,7 @@ class DialogData(TypedDict, total=False):
     labels: Labels
     turns: Required[Annotated[list[TurnData], Field(min_length=1, max_length=MAX_TURNS)]]
     answers: list[AnswerData]
+    decisions: list[DecisionData]
     # By study, what its answers reply to. Needed once, no later than the study's first answer.
     questionnaires: dict[str, dict[str, Any]]
 
@@ -168,6 +179,12 @@ def _tidy(raw: object, shape: type) -> Any:
             unknown[key] = value
         elif value != "" or field in ("text", "transcript"):
             tidy[field] = value
+    if isinstance(raw.get("consensus"), list) and "decisions" in known:
+        decided = [c for c in raw["consensus"] if isinstance(c, dict) and c.get("is_decided")]
+        if decided:
+            tidy["decisions"] = [
+                {k: c.get(k) for k in DecisionData.__annotations__} for c in decided
+            ]
     if unknown and isinstance(tidy.setdefault("meta", {}), dict):
         tidy["meta"] = unknown | tidy["meta"]
     if isinstance(tidy.get("speaker"), str):

@@ -12,12 +12,15 @@ from annotation.importing.lifecycle import writing
 from annotation.importing.ratings import RatingCollector, Ratings, canonical
 from annotation.importing.rows import chunks, insert_rows, to_json
 from annotation.models import Answer, Dialog, Import, Item, Study, Worker
+from annotation.questionnaires import check_values
+from annotation.signals import answers_imported
 from dialjury.errors import InputError
 from dialjury.jobs.queue import Progress
 
 _N_ANSWERS_AT_ONCE = 10_000
 _ITEM_FIELDS = ("dialog", "turn", "key", "position")
-_DETAIL_FIELDS = ("state", "purpose", "is_excluded", "is_surplus", "seconds", "created_at", "meta")
+_FLAGS = ("is_excluded", "is_surplus", "is_extra")
+_DETAIL_FIELDS = ("state", "purpose", *_FLAGS, "seconds", "created_at", "meta")
 _ANSWER_FIELDS = ("item", "worker", "values", "position")
 _STATES, _PURPOSES = Answer.State.values, Answer.Purpose.values
 
@@ -40,6 +43,8 @@ class AnswerWriter:
             progress(n_done, len(self._collector.spool), "Storing the ratings")
             self._write(chunk)
             n_done += len(chunk)
+        for writer in self._studies:
+            writer.write_decisions()
 
     def commit(self) -> None:
         """Call this in the transaction that completes the import."""
@@ -47,6 +52,7 @@ class AnswerWriter:
             if writer.n_answers:
                 self._record.n_answers += writer.n_answers
                 Study.with_unfinished.filter(pk=writer.study.pk).update(spec=writer.study.spec)
+                answers_imported.send(Study, study=writer.study)
                 writer.study.touch()
 
     def _chunks(self) -> Iterator[list[Any]]:
@@ -83,7 +89,7 @@ class _StudyWriter:
         self.study = ratings.study
         self.n_answers = 0
         self._record = record
-        self._replies = ratings.stored_as
+        self._replies, self._decisions = ratings.stored_as, ratings.decisions
         if not self.study.pk:
             self.study.imported_by = record
             with writing(record):
@@ -132,6 +138,17 @@ class _StudyWriter:
         self.n_answers += len(rows)
         return gained
 
+    def write_decisions(self) -> None:
+        """Only on this import's own items: an old export must not undo what was decided since."""
+        questionnaire = self.study.questionnaire
+        asked = {question.name for question in questionnaire.questions}  # Scores follow from them.
+        for chunk in chunks(self._decisions.items(), 500):
+            with writing(self._record):
+                for key, given in chunk:
+                    values = check_values(questionnaire, {n: given[n] for n in given if n in asked})
+                    item = self._items.filter(key=key, imported_by=self._record)
+                    item.update(decision=values or None)
+
     def _items_of(self, keys: dict[int, str]) -> dict[Place, int]:
         # Filtering on the study too would make SQLite walk all of its items for every chunk.
         items = Item.objects.filter(dialog__in=list(keys))
@@ -177,14 +194,15 @@ def _details(meta: dict[str, Any], is_counted: bool, now: datetime) -> tuple[Any
 
     state = taken("state", _STATES.__contains__, Answer.State.CONFIRMED.value)
     purpose = taken("purpose", _PURPOSES.__contains__, Answer.Purpose.WORK.value)
-    is_surplus = bool(taken("is_surplus", lambda value: isinstance(value, bool), False))
-    is_excluded = bool(taken("is_excluded", lambda value: isinstance(value, bool), False))
+    is_excluded, is_surplus, is_extra = (
+        taken(name, lambda value: isinstance(value, bool), False) for name in _FLAGS
+    )
     if state == Answer.State.CONFIRMED and purpose == Answer.Purpose.WORK and not is_surplus:
         is_excluded = is_excluded or not is_counted
     seconds = taken("seconds", lambda value: type(value) in (int, float), None)
     created_at = _moment(taken("created_at", _moment, None)) or now
     stamp = connection.ops.adapt_datetimefield_value(created_at)
-    return state, purpose, is_excluded, is_surplus, seconds, stamp, to_json(meta)
+    return state, purpose, is_excluded, is_surplus, is_extra, seconds, stamp, to_json(meta)
 
 
 def _moment(value: Any) -> datetime | None:

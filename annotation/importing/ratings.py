@@ -5,7 +5,7 @@ from typing import Any
 
 import orjson
 
-from annotation.formats.dialog import AnswerData, DialogData
+from annotation.formats.dialog import AnswerData, DecisionData, DialogData
 from annotation.importing.rows import Spool, to_json
 from annotation.models import Corpus, Study
 from annotation.questionnaires import Questionnaire, check_values, from_spec, infer_questionnaire
@@ -23,6 +23,7 @@ class Ratings:
     seen: dict[str, tuple[int, str]] = field(default_factory=dict)
     stored_as: list[str] = field(default_factory=list)  # By that number, after `settle`.
     workers: set[str] = field(default_factory=set)
+    decisions: dict[str, dict[str, Any]] = field(default_factory=dict)  # By the item's key.
 
     def settle(self) -> None:
         """Give the study a questionnaire that its old and new answers fit, and check these."""
@@ -74,9 +75,13 @@ class RatingCollector:
         try:
             if "answers" in dialog:
                 self._add(rows, place, dialog, None, dialog.pop("answers"))
+            if "decisions" in dialog:
+                self._decide(dialog["id"], dialog.pop("decisions"))
             for number, turn in enumerate(dialog["turns"]):
                 if "answers" in turn:
                     self._add(rows, place, dialog, number, turn.pop("answers"))
+                if "decisions" in turn:
+                    self._decide(f"{dialog['id']}#{number}", turn.pop("decisions"))
             if rows:
                 self.spool.put(len(self.spool), to_json([dialog["id"], rows]))
         except InputError as error:
@@ -107,6 +112,13 @@ class RatingCollector:
             rows.append(
                 (turn, number, worker, reply, answer.get("counted", True), answer.get("meta"))
             )
+
+    def _decide(self, key: str, decisions: list[DecisionData]) -> None:
+        numbers = {given: number for (given, _, _), number in self._numbers.items()}
+        for decision in decisions:
+            if (number := numbers.get(decision["study"])) is not None:
+                values = self.studies[number].decisions.setdefault(key, {})
+                values[decision["question"]] = decision["label"]
 
     def _number_of(self, given: str | None, is_about_turns: bool, is_simulated: bool) -> int:
         given = given or ("turns" if is_about_turns else "dialogs")

@@ -10,6 +10,8 @@ from annotation.questionnaires.loading import built_in, from_spec
 from annotation.questionnaires.spec import Questionnaire, Unit
 
 MAX_ORDINAL_LEVELS = 11
+# In these, as in the built-in questionnaires, a 2 is "cannot tell" and no third grade.
+_YES_NO_OR_UNSURE = {"miscommunication": "miscommunication", "asr_error": "asr"}
 
 
 def infer_questionnaire(
@@ -47,9 +49,36 @@ def infer_questionnaire(
         seen[question.name].update(option.value for option in question.options)
         if question.kind not in ("ordinal", "nominal"):
             kinds[question.name] = question.kind
-    questions = [_question(name, replies, kinds.get(name)) for name, replies in seen.items()]
+    familiar, scores = _familiar(unit, {name: seen[name] for name in seen if name not in kinds})
+    questions = [
+        familiar.get(name) or _question(name, replies, kinds.get(name))
+        for name, replies in seen.items()
+    ]
     spec = {"name": "imported", "title": "Imported ratings", "unit": unit, "inferred": True}
-    return from_spec(spec | {"questions": questions})
+    return from_spec(
+        spec | {"questions": questions, "scores": [s for s in scores if s["name"] not in seen]}
+    )
+
+
+def _familiar(unit: Unit, seen: Mapping[str, set[Any]]) -> tuple[dict[str, Any], list[Any]]:
+    """The built-in questions that some of these are, in any letter case, and their scores."""
+    spelled = {name.lower(): name for name in seen}
+    wanted = ["satisfaction"] if unit == "dialog" else []
+    wanted += [
+        source
+        for name, source in _YES_NO_OR_UNSURE.items()
+        if 2 in seen.get(spelled.get(name, ""), ())
+    ]
+    questions, scores = {}, []
+    for questionnaire in map(built_in, wanted):
+        names = [question.name for question in questionnaire.questions]
+        if _are_replies_to(questionnaire, {n: seen[spelled[n]] for n in names if n in spelled}):
+            spec = questionnaire.to_spec()
+            for question in spec["questions"]:
+                name = spelled[question["name"]]
+                questions[name] = question | {"name": name, "required": False}
+            scores += [s | {"of": [spelled[n] for n in s["of"]]} for s in spec.get("scores", [])]
+    return questions, scores
 
 
 def _are_replies_to(questionnaire: Questionnaire, seen: Mapping[str, set[Any]]) -> bool:

@@ -2,9 +2,11 @@
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.dispatch import receiver
 from django.utils import timezone
 
 from annotation.models import Answer, Study
+from annotation.signals import answers_imported
 from hits import sql
 from hits.models import Standing
 
@@ -41,6 +43,12 @@ def set_standing(
         line = f"{timezone.now():%Y-%m-%d %H:%M} UTC: {change} {who}. {reason}"
         standing.note += line.replace("\0", "").strip() + "\n"
     standing.save()
+
+
+@receiver(answers_imported)
+def _keep_left_out(study: Study, **details: object) -> None:
+    for standing in study.standings.filter(is_left_out=True):
+        mark_answers(study, standing.worker_id, is_excluded=True)
 
 
 def mark_answers(study: Study, worker_id: int, *, is_excluded: bool) -> None:

@@ -32,6 +32,7 @@ class AnswerRows(NamedTuple):
     purpose: tuple[str, ...] = ()
     is_excluded: tuple[bool, ...] = ()
     is_surplus: tuple[bool, ...] = ()
+    is_extra: tuple[bool, ...] = ()
 
 
 class Chunk:
@@ -49,7 +50,7 @@ class Chunk:
         studies, workers = {s.pk: s for s in self._contents.studies}, self._contents.workers
         parse = cache(orjson.loads)  # Few answers differ in their values.
         entries: list[Entry] = []
-        for dialog, turn, study, worker, values, extra, seconds, moment, *review in zip(
+        for dialog, turn, study, worker, values, extra, seconds, moment, *review, is_extra in zip(
             *self.answer_rows, strict=True
         ):
             answer: dict[str, Any] = {"study": studies[study].name}
@@ -59,6 +60,8 @@ class Chunk:
                 channel, key, answer["worker"] = workers[worker]
                 meta = {"channel": channel} | (meta and replaced(meta, key, answer["worker"]))
             meta = meta | reasons | {"created_at": as_iso(moment)}
+            if is_extra:
+                meta["is_extra"] = True
             if seconds is not None:
                 meta["seconds"] = seconds
             answer["values"], answer["counted"], answer["meta"] = parse(values), counted, meta
@@ -155,7 +158,7 @@ class Contents:
         columns = answers.values_list(
             "item__dialog_id", "item__turn", "study_id", "worker_id", Cast("values", TextField()),
             Cast("meta", TextField()), "seconds", Cast("created_at", TextField()),
-            "state", "purpose", "is_excluded", "is_surplus",
+            "state", "purpose", "is_excluded", "is_surplus", "is_extra",
         )  # fmt: skip
         studies = {study.pk for study in self.studies}  # Others began after the export did.
         rows = AnswerRows(*zip(*(r for r in raw_rows(columns) if r[2] in studies), strict=True))

@@ -11,10 +11,11 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from django.utils.module_loading import import_string
 
-from annotation.models import Corpus
+from annotation.models import Corpus, Study
 from dialjury.errors import InputError
 from dialjury.jobs.queue import Progress
 from scoring.exports.formats import Format
+from scoring.exports.study import write as write_study
 
 
 def export_corpus(
@@ -41,18 +42,32 @@ def export_corpus(
     if format.tables:
         options["names"] = [table or "ratings"] if table or is_one_table else format.tables
     write = import_string(f"scoring.exports.{format.module}.write")
+    with _draft_for(path) as draft:
+        with _collecting_paused():
+            contents = Contents(corpus, real_ids=real_ids, progress=progress)
+            write(contents, draft, **options)
+        is_folder = format.is_folder and not is_one_table
+        files = _deliver(sorted(draft.iterdir()), path, is_folder=is_folder)
+    return contents.counts | {"files": [str(file) for file in files]}
+
+
+def export_study(study: Study, format: Format, path: Path, *, real_ids: bool) -> dict[str, Any]:
+    with _draft_for(path) as draft:
+        table = draft / f"answers{format.suffix}"
+        write_study(study, table, format=format.name, real_ids=real_ids)
+        [file] = _deliver([table], path, is_folder=False)
+    return {"answers": study.answers.visible().count(), "files": [str(file)]}
+
+
+@contextmanager
+def _draft_for(path: Path) -> Iterator[Path]:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         near = path if path.is_dir() else path.parent  # A rename cannot cross file systems.
         with TemporaryDirectory(prefix=".export-", dir=near) as draft:
-            with _collecting_paused():
-                contents = Contents(corpus, real_ids=real_ids, progress=progress)
-                write(contents, Path(draft), **options)
-            is_folder = format.is_folder and not is_one_table
-            files = _deliver(sorted(Path(draft).iterdir()), path, is_folder=is_folder)
+            yield Path(draft)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
-    return contents.counts | {"files": [str(file) for file in files]}
 
 
 def _deliver(files: list[Path], path: Path, *, is_folder: bool) -> list[Path]:

@@ -16,7 +16,7 @@ from scoring.features.recognition import COMPARISONS
 from scoring.models import Run
 from scoring.results import consensus_of
 from scoring.training.predicting import Place, documents
-from scoring.training.sources import Source, sources_of, teaches
+from scoring.training.sources import Source, measure_for, sources_of, teaches
 
 _TURN_SCORES = TARGETS["turn_satisfaction"].as_score
 _COMPLETION = (TARGETS["task_completion"], TARGETS["task_success"])
@@ -116,7 +116,7 @@ def _read(corpus: Corpus, study: Study | None, target: Target) -> Ratings:
         return Ratings(by_place, _scale(by_place, target))
     # Read before the answers, so that one which comes in between causes another training.
     study.refresh_from_db(fields=["revision"])
-    measure = study.questionnaire.target(target.name)
+    measure = measure_for(study, target)
     assert measure is not None
     by_place = _consensus(study, measure, target)
     return Ratings(by_place, _scale(by_place, target, measure), study.revision)

@@ -6,11 +6,13 @@ from itertools import chain
 from django.db.models import Exists, OuterRef
 
 from annotation.models import Answer, Corpus, Study
+from annotation.questionnaires import Measure
 from dialjury.errors import InputError
 from scoring.estimators.targets import Target
 
 LABELS = "labels"
 N_DIALOGS_PROBED = 900
+_UNSPECIFIC = ("label", "answer", "rating", "score", "overall")
 _PHRASES = {
     "": "the corpus's labels",
     "transcripts": "the transcripts, compared word for word",
@@ -38,6 +40,25 @@ def teaches(study: Study, target: Target) -> bool:
     return measure is not None and (questionnaire.unit == "dialog") == (target.unit == "dialog")
 
 
+def measure_for(study: Study, target: Target) -> Measure | None:
+    """The one that teaches the target by name, or else an imported `label` whose scale fits."""
+    questionnaire = study.questionnaire
+    if teaches(study, target):
+        return questionnaire.target(target.name)
+    if not questionnaire.inferred or (questionnaire.unit == "dialog") != (target.unit == "dialog"):
+        return None
+    names = (*_UNSPECIFIC, target.name, target.name.removeprefix("turn_"))
+    found = [measure for name, measure in questionnaire.measures.items() if name.lower() in names]
+    if len(found) != 1:
+        return None
+    [measure] = found
+    if not target.classes or target.is_cut:
+        return measure if measure.scale != "nominal" else None
+    unread = [level for level in measure.levels if target.encode(level) is None]
+    fits = measure.levels and all(str(level).lower() in target.undecided for level in unread)
+    return measure if fits else None
+
+
 def answered_studies(corpus: Corpus) -> list[Study]:
     answers = Answer.objects.counted().filter(study=OuterRef("pk"))
     return list(corpus.studies.filter(Exists(answers)).order_by("pk"))
@@ -45,11 +66,15 @@ def answered_studies(corpus: Corpus) -> list[Study]:
 
 def sources_of(corpus: Corpus, target: Target) -> list[Source]:
     """Those that have something to teach."""
-    sources = [Source(study) for study in answered_studies(corpus) if teaches(study, target)]
+    studies = answered_studies(corpus)
+    sources = [Source(study) for study in studies if teaches(study, target)]
     if _has_labels(corpus, target):
         sources.append(Source())
     if target.comparisons and _turns_have(corpus, "transcript"):
         sources += [Source(comparison=name) for name in target.comparisons]
+    # A bare rating is taken for satisfaction. What a bare yes or no means, only --source can say.
+    if not sources and target.name.endswith("satisfaction"):
+        return [Source(study) for study in studies if measure_for(study, target)]
     return sources
 
 
@@ -74,6 +99,15 @@ def _turns_have(corpus: Corpus, name: str) -> bool:
     return spread.filter(turns__icontains=f'"{name}":').exists()
 
 
+def _other_ratings(corpus: Corpus, target: Target) -> str:
+    """What the corpus has instead, for someone who expected it to teach this target."""
+    studies = [study for study in answered_studies(corpus) if study.questionnaire.inferred]
+    if fitting := [f"“{study}”" for study in studies if measure_for(study, target)]:
+        return f"If that is what {' or '.join(fitting)} rates, name the study with --source."
+    asked = [f"“{study}” has {', '.join(study.questionnaire.measures)}" for study in studies]
+    return f"{'; '.join(asked)}. Import the ratings under that name." if asked else ""
+
+
 def source_named(corpus: Corpus, target: Target, name: str | None) -> Source:
     """Without a name, the only source that there is."""
     if not name:
@@ -88,9 +122,11 @@ def source_named(corpus: Corpus, target: Target, name: str | None) -> Source:
                 f"“{corpus.name}” has several sources for {target.name}: {names}. "
                 "A model learns from one; choose it with --source."
             )
+        if not sources and (others := _other_ratings(corpus, target)):
+            raise InputError(f"Nothing in “{corpus.name}” is named {target.name}. {others}")
         return sources[0] if sources else Source(None, *target.comparisons[:1])
     study = corpus.studies.filter(name=name).first()
-    if study and teaches(study, target):
+    if study and measure_for(study, target):
         return Source(study)
     if name == LABELS:
         return Source()

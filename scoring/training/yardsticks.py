@@ -16,6 +16,7 @@ from scoring.stats.distances import deviations
 from scoring.training.datasets import dataset_for
 from scoring.training.predicting import Place
 from scoring.training.ratings import Ratings
+from scoring.training.sources import measure_for
 
 # For a yes or no, PARADISE's counterpart is a logistic regression on the same features.
 _PARADISE = {"satisfaction": "paradise", "task_success": "logistic"}
@@ -33,7 +34,7 @@ def paradise_figures(run: Run, data: validation.Dataset, folds: Integers) -> Met
 
 def ceiling_of(run: Run) -> Metrics:
     """Empty for labels, which have no raters, and for classes other than a yes or no."""
-    measure = run.study and run.study.questionnaire.target(run.target)
+    measure = run.study and measure_for(run.study, run.learns)
     if not run.study or not measure:
         return {}
     ratings = Answers(run.study).ratings(measure)

@@ -13,6 +13,7 @@ from django.urls import path
 from annotation.audio import playable
 from annotation.filters import dialogs_matching, search_terms
 from annotation.models import Corpus, Dialog
+from annotation.pseudonyms import Pseudonyms, replaced
 from annotation.views.studies import FilterForm
 from dialjury.accounts.access import ProjectRequest, project_view
 from dialjury.accounts.models import Role
@@ -87,6 +88,9 @@ def transcript(request: ProjectRequest, pk: int) -> HttpResponse:
     visible = Dialog.objects.visible().filter(corpus__project=request.project)
     dialog = get_object_or_404(visible.select_related("corpus"), pk=pk)
     verdicts = verdicts_on(dialog)
+    if dialog.caller and request.role < Role.REQUESTER:
+        names = dialog.caller, Pseudonyms(request.project).caller(dialog.caller)
+        dialog.meta, dialog.events = replaced([dialog.meta, dialog.events], *names)
     events = defaultdict(list)
     for event in dialog.events:
         events[max(0, min(event["before_turn"], dialog.n_turns))].append(event)

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.http import HttpResponse
+from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 from django.utils.http import content_disposition_header
@@ -17,6 +17,7 @@ from dialjury.accounts.models import Role
 from dialjury.policy import policy
 from scoring.blocks import ItemConsensus
 from scoring.cards import cards_of, short
+from scoring.exports.study import csv_lines
 from scoring.kept import consensus_from, results_of
 from scoring.models.results import Results
 from scoring.reporting.document import report_html
@@ -43,12 +44,26 @@ def report(request: ProjectRequest, pk: int) -> HttpResponse:
     if kept is None or not kept.summary["n_answers"]:
         messages.info(request, "The report can be made once the study has results.")
         return redirect("results", request.project.slug, study.pk)
-    name = f"{slugify(study.name.replace('/', ' ')) or 'study'}-report.html"
+    name = f"{_stem(study)}-report.html"
     headers = {
         "Content-Security-Policy": policy(default_src="'none'", style_src="'unsafe-inline'"),
         "Content-Disposition": content_disposition_header("download" in request.GET, name),
     }
     return HttpResponse(report_html(study, kept), headers=headers)
+
+
+@project_view(Role.RESEARCHER)
+def answers(request: ProjectRequest, pk: int) -> StreamingHttpResponse:
+    study = get_object_or_404(request.project.studies, pk=pk)
+    headers = {
+        "Content-Disposition": content_disposition_header(True, f"{_stem(study)}-answers.csv"),
+        "Cache-Control": "private, no-store",
+    }
+    return StreamingHttpResponse(csv_lines(study), "text/csv; charset=utf-8", headers=headers)
+
+
+def _stem(study: Study) -> str:
+    return slugify(study.name.replace("/", " ")) or "study"
 
 
 def _findings(study: Study, kept: Results, page_number: str | None) -> dict[str, Any]:
@@ -83,4 +98,5 @@ def _cell(measure: Measure, consensus: ItemConsensus) -> dict[str, Any] | None:
 urlpatterns = [
     path("studies/<int:pk>/results/", results, name="results"),
     path("studies/<int:pk>/results/report/", report, name="study_report"),
+    path("studies/<int:pk>/results/answers/", answers, name="study_answers"),
 ]

@@ -7,8 +7,10 @@ from django.core.management import CommandParser
 from annotation.models.corpora import corpus_named
 from dialjury.accounts.models import Project
 from dialjury.commands import ProjectCommand
+from dialjury.errors import InputError
 from scoring.exports.formats import FORMATS, TABLES, format_named
-from scoring.exports.writing import export_corpus
+from scoring.exports.writing import export_corpus, export_study
+from scoring.management.answers import study_named
 
 MAX_LISTED = 20
 
@@ -17,7 +19,11 @@ class Command(ProjectCommand):
     help = "Export a corpus with every answer, the consensus and the models' predictions."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--corpus", required=True, metavar="NAME")
+        source = parser.add_mutually_exclusive_group(required=True)
+        source.add_argument("--corpus", metavar="NAME")
+        source.add_argument(
+            "--study", metavar="NAME", help="only its answers, as one table; it needs no corpus"
+        )
         parser.add_argument(
             "--format", help=f"{', '.join(FORMATS)}; default: by the output's suffix, else jsonl"
         )
@@ -41,6 +47,11 @@ class Command(ProjectCommand):
         path = Path(options["output"]).expanduser()
         by_suffix = {format.suffix: name for name, format in FORMATS.items() if format.suffix}
         format = format_named(options["format"] or by_suffix.get(path.suffix.lower(), "jsonl"))
+        if options["study"]:
+            if options["table"]:
+                raise InputError("A study exports its answers. For its consensus, use `aggregate`.")
+            study = study_named(project, options["study"])
+            return export_study(study, format, path, real_ids=options["real_ids"])
         corpus = corpus_named(project, options["corpus"])
         chosen = {name: options[name] for name in ("real_ids", "table", "seed")}
         return export_corpus(corpus, format, path, **chosen)

@@ -12,6 +12,7 @@ from annotation.importing import import_dialogs
 from annotation.studies import create_study
 from dialjury.errors import InputError
 from dialjury.jobs.models import Job
+from dialjury.jobs.queue import Progress
 from dialjury.jobs.running import Cancelled
 from scoring.estimators import registry
 from scoring.estimators.base import Estimator
@@ -224,12 +225,13 @@ def test_a_retired_model_predicts_as_before_and_can_return(labelled, run_jobs):
 def test_cancelling_leaves_the_old_model_and_nothing_else(labelled):
     old = train_quickly(labelled)
 
-    def progress(done, total, message):
-        if message.startswith("Scoring"):
-            raise Cancelled
+    class Cancelling(Progress):
+        def __call__(self, done, total, message):
+            if message.startswith("Scoring"):
+                raise Cancelled
 
     with pytest.raises(Cancelled):
-        learning.train(progress, corpus_id=labelled.pk, target="satisfaction")
+        learning.train(Cancelling(), corpus_id=labelled.pk, target="satisfaction")
     assert (Run.objects.current().get(), Run.objects.count()) == (old, 1)
     assert Prediction.objects.count() == 80
 
