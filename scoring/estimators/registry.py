@@ -69,7 +69,7 @@ class Entry:
         """The settings as their types; raises InputError unless the model can train with them."""
         if self.extra and not find_spec(EXTRAS[self.extra]):
             what = "This model" if self.name == AUTO else self.title
-            raise InputError(f"{what} needs: pip install 'dialjury[{self.extra}]'")
+            raise InputError(f"{what} needs, in DialJury's folder: pip install '.[{self.extra}]'")
         known = {setting.name: setting for setting in self.settings}
         if unknown := sorted(settings.keys() - known.keys()):
             names = ", ".join(known) or "none"

@@ -76,7 +76,7 @@ class TrainForm(forms.Form):
 
 def _title_of(entry: Entry) -> str:
     if entry.extra and not find_spec(EXTRAS[entry.extra]):
-        return f"{entry.title} (needs dialjury[{entry.extra}])"
+        return f"{entry.title} (needs the extra “{entry.extra}”)"
     return entry.title
 
 

@@ -146,7 +146,7 @@ class AutoAnger(Anger):
             f"turns that it learned from. {self.affect_.describe()}"
         )
         if not find_spec(EXTRAS["audio"]):
-            note += " It listened to no recording: that needs pip install 'dialjury[audio]'."
+            note += " It listened to no recording: that needs the extra “audio”."
         weights = self.odds_[-1].weights_ * self.spreads_
 
         sections = [explanation.bars("What it goes by", _TITLES[: len(weights)], weights, note)]

@@ -21,7 +21,7 @@ def decoded(content: bytes, spans: Sequence[Span]) -> Iterator[Samples | None]:
     try:
         import soundfile
     except ImportError:
-        raise InputError("Listening to recordings needs: pip install 'dialjury[audio]'") from None
+        raise InputError("Listening needs, in DialJury's folder: pip install '.[audio]'") from None
     for span in spans:
         start, end = span or (0, MAX_SECONDS)
         try:

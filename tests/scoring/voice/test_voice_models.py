@@ -82,7 +82,7 @@ def test_without_the_extra_anger_goes_by_the_words(spoken, monkeypatch):
     run = train_now(spoken, "anger")
     assert run.metrics["uar"] > 0.65 and not estimator_of(run).listens
     assert train_now(spoken, "anger", model="text").metrics["auc"] > 0.6
-    with pytest.raises(InputError, match=r"dialjury\[audio\]"):
+    with pytest.raises(InputError, match=r"\.\[audio\]"):
         train_now(spoken, "gender")
 
 
