@@ -67,8 +67,8 @@ def import_answers(
             "A column “turn” numbers turns, from 0."
         )
     values = values_of(sheet, questionnaire, unit, scale)
-    fields = {"corpus": corpus, "selection": {"scale": scale} if scale else {}}
-    fields |= {"project": project, "spec": values.questionnaire.to_spec()}
+    spec, selection = values.questionnaire.to_spec(), {"scale": scale} if scale else {}
+    fields = {"project": project, "corpus": corpus, "spec": spec, "selection": selection}
     with hidden_study(**fields) if study else building(name, **fields) as draft:
         study = study or draft
         counts, reviewed = _store(study, draft, sheet, values.texts, places, progress or Progress())
