@@ -101,8 +101,8 @@ _ENCODER = (
     Setting("epochs", "Passes of fine-tuning (default 2)", int, 0, 100),
     Setting("learning_rate", "The encoder's learning rate (default 0.0002)", float, 1e-7, 0.01),
     Setting("max_tokens", "Tokens read of each turn (default 64)", int, 8, 512),
+    Setting("blend", "Share of the automatic model in the answer (default 0.4)", float, 0, 1),
 )
-_BLEND = Setting("blend", "Share of the automatic model in the answer (default 0.4)", float, 0, 1)
 _DEEP = (
     Setting("width", "Units per layer (default 64)", int, 8, 1024),
     Setting("epochs", "Most passes over the data (default 12)", int, 1, 1000),
@@ -230,17 +230,16 @@ ENTRIES = (
             (target,),
             path,
             options={"target": target},
-            settings=(*settings, _ONLINE) if target == "miscommunication" else (*settings, *more),
+            settings=(*settings, _ONLINE) if target == "miscommunication" else settings,
             min_examples=30,
             extra="neural",
         )
-        for name, title, path, settings, *more in (
+        for name, title, path, settings in (
             (
                 "encoder",
                 "Fine-tuned encoder",
                 "scoring.estimators.neural.encoder:Encoder",
                 _ENCODER,
-                _BLEND,
             ),
             ("deep", "GRU with attention", "scoring.estimators.neural.deep:Deep", _DEEP),
         )

@@ -236,7 +236,7 @@ class Encoder(NeuralEstimator):
                 ("Read of each turn", f"{self.max_tokens} tokens, and what was logged about it"),
                 (
                     "Share of the automatic model in the answer",
-                    f"{self.blend if self.partner_ else 0:.0%}",
+                    f"{self.blend:.0%}",
                 ),
             )
         ]

@@ -89,8 +89,9 @@ class NeuralEstimator(Estimator):
         progress: Progress = lambda fraction: None,
     ) -> Self:
         self.partner_: Estimator | None = None
-        if self.blend and self.target != "miscommunication":
-            partner = entry_named(AUTO, self.target).build(seed=self.random_state)
+        if self.blend:
+            settings = {"online": True} if self.online else {}
+            partner = entry_named(AUTO, self.target).build(settings, seed=self.random_state)
             aids = {"sample_weight": sample_weight, "groups": groups, "shares": shares}
             offered = {**aids, "scores": scores, "turn_ratings": turn_ratings}
             wanted = {

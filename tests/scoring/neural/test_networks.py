@@ -115,6 +115,14 @@ def test_the_encoder_is_blended_with_auto(tiny_encoder):
     assert np.allclose(blended, 0.6 * alone + 0.4 * auto)
 
 
+def test_an_online_encoder_blends_in_an_online_auto(tiny_encoder):
+    settings = {"encoder": tiny_encoder, "online": "yes", "epochs": 0}
+    X, y = turns("miscommunication", 15)
+    model = entry_named("encoder", "miscommunication").build(settings).fit(X, y)
+    changed = [with_turns_changed(example, example.turn + 1) for example in X]
+    assert np.allclose(model.predict_proba(changed), model.predict_proba(X), atol=0.002)
+
+
 def test_only_the_top_layers_are_fine_tuned(tiny_encoder):
     settings = {"encoder": tiny_encoder, "layers": 1}
     model = entry_named("encoder", "satisfaction").build(settings).fit(*dialogs(30))
