@@ -5,9 +5,14 @@ from importlib import import_module
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
-# Commands start faster for not loading pandas, SciPy and Arrow. A web process would need them in
-# the middle of somebody's request, so it loads them first.
-PRELOADED = ("scoring.summary", "scoring.comparing.computing", "scoring.exports.csv")
+# Commands start faster for not loading pandas, SciPy, Arrow and the API. A web process would need
+# them in the middle of somebody's request, so it loads them first.
+PRELOADED = (
+    "scoring.summary",
+    "scoring.comparing.computing",
+    "scoring.exports.csv",
+    "dialjury.api.v1",
+)
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "dialjury.settings")
 application = get_wsgi_application()

@@ -19,8 +19,8 @@ from scoring.models.results import ConsensusBlock, Results
 # Raise it when a method or the stored form changes: results of another version are ignored.
 VERSION = 2
 # How many answers a request may work through: more when it would otherwise show nothing.
-MAX_ANSWERS_AT_FIRST = 40_000
-MAX_ANSWERS_TO_UPDATE = 10_000
+MAX_ANSWERS_AT_FIRST = 5_000
+MAX_ANSWERS_TO_UPDATE = 3_000
 # A page that reloads when its job ends must not start a failing job again and again.
 REST_AFTER_FAILURE = timedelta(minutes=10)
 

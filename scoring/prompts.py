@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from annotation.importing.rows import raw_rows
 from annotation.models import Corpus, Dialog
 from dialjury.accounts.models import Project
 from dialjury.errors import InputError
@@ -41,7 +42,7 @@ class Survey:
 def survey(corpus: Corpus) -> Survey:
     """The commonest utterances, from a fixed random sample of the dialogs."""
     tagger = tagger_for(patterns_of(corpus.project))
-    pks = list(corpus.dialogs.visible().order_by("pk").values_list("pk", flat=True))
+    pks = sorted(pk for (pk,) in raw_rows(corpus.dialogs.visible().values_list("pk")))
     chosen = random.Random(0).sample(pks, min(len(pks), MAX_DIALOGS))
     dialogs = dict(Dialog.objects.filter(pk__in=chosen).values_list("pk", "turns"))
     utterances: Counter[Utterance] = Counter()

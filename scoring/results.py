@@ -108,7 +108,9 @@ def consensus_of(
     """
     answers = Answers(study)
     rows = study.items.values_list("pk", "key", "dialog_id", "turn")
-    items = pd.DataFrame(list(raw_rows(rows)), columns=["item", "key", "dialog", "turn"], dtype=object)
+    items = pd.DataFrame(
+        list(raw_rows(rows)), columns=["item", "key", "dialog", "turn"], dtype=object
+    )
     items = items.astype({"item": np.int64})
     tables = {}
     for name in answers.measures if names is None else names:

@@ -78,6 +78,13 @@ class Answer(models.Model):
     objects = AnswerQuerySet.as_manager()
 
     class Meta:
+        # Counts and times, by study and by worker, come from this alone.
+        indexes = [
+            models.Index(
+                "study", "worker", "purpose", "state", "is_excluded", "is_surplus", "imported_by",
+                "seconds", name="answer_counts",
+            )
+        ]  # fmt: skip
         constraints = [
             models.UniqueConstraint(
                 fields=["worker", "item"], condition=Q(source=""), name="answer_once_per_worker"

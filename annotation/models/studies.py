@@ -66,7 +66,9 @@ class Item(models.Model):
     """What gets one answer from each rater."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="items")
-    dialog = models.ForeignKey(Dialog, models.CASCADE, null=True, related_name="items")
+    dialog = models.ForeignKey(
+        Dialog, models.CASCADE, null=True, related_name="items", db_index=False
+    )
     turn = models.PositiveIntegerField(null=True)  # Its original number; None for a whole dialog.
     key = models.CharField(max_length=220)  # `DIALOG`, `DIALOG#TURN`, or an imported file's id.
     position = models.PositiveIntegerField(default=0)  # In the study's seeded random order.
@@ -77,4 +79,7 @@ class Item(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "key"], name="item_key_in_study")]
-        indexes = [models.Index(fields=["study", "position"])]
+        indexes = [
+            models.Index(fields=["study", "position"]),
+            models.Index(fields=["dialog", "study"]),
+        ]

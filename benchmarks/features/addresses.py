@@ -4,6 +4,8 @@ import re
 
 from django.urls import URLResolver, get_resolver
 
+from dialjury.api import v1
+
 PARAMETER = re.compile(r"([\w-]+)/<(?:\w+:)?(\w+)>")
 QUERIES = {
     "corpora/N/dialogs/": [
@@ -14,6 +16,8 @@ QUERIES = {
         "search=zeppelin",
         "search=zürich",
     ],
+    "api/v1/corpora/N/dialogs": ["search=zeppelin", "limit=1000"],
+    "api/v1/studies/N/answers": ["limit=1000"],
     "studies/N/results/": ["page=99999999"],
     "studies/N/preview/": ["page=99999999"],
     "batches/N/review/": ["page=99999999"],
@@ -24,7 +28,7 @@ QUERIES = {
 def addresses(project):
     """By a name that is the same at every size. Some take only a POST."""
     rows, found = _rows(project), {}
-    for route in _routes(get_resolver().url_patterns):
+    for route in [*_routes(get_resolver().url_patterns), *_routes(v1.urlpatterns, "api/v1/")]:
         wanted = PARAMETER.findall(route)
         if route.count("<") != len(wanted) or any(not _value(rows, *pair) for pair in wanted):
             continue

@@ -8,16 +8,20 @@ from django.test import Client
 
 from benchmarks.features.addresses import addresses
 from benchmarks.features.rows import MAX_PAGE_SECONDS, is_wanted, show
+from dialjury.accounts.models import Role
 from dialjury.accounts.projects import first_owner
+from dialjury.accounts.tokens import make_token
 from dialjury.jobs import running
 from dialjury.jobs.models import Job
 
 N_REPEATS = 3
-HAS_NO_PAGE = (404, 405)
+HAS_NO_PAGE = (403, 404, 405)
 
 
 def client_for(project):
-    client = Client(SERVER_NAME="localhost")
+    """Signed in for the pages, and with a token for the API."""
+    _, token = make_token(project, first_owner(), name="benchmark", role=Role.OWNER)
+    client = Client(SERVER_NAME="localhost", headers={"Authorization": f"Bearer {token}"})
     client.force_login(first_owner())
     return client
 

@@ -1,4 +1,4 @@
-"""The way in to the API. It is loaded by its first request, so pages and commands never wait."""
+"""The way in to the API. It is imported late, so that commands never wait for it."""
 
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import render

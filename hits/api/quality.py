@@ -180,7 +180,7 @@ def decide_item(request: ProjectRequest, id: int, item: int, body: DecisionIn) -
 
 def _workers(study: Study, ids: list[int]) -> list[dict[str, Any]]:
     rows: dict[int, Any] = {row["id"]: row for row in Worker.objects.filter(pk__in=ids).values()}
-    work = profiles.answers_of(study).filter(worker__in=ids, purpose=Answer.Purpose.WORK)
+    work = study.answers.filter(worker__in=ids, purpose=Answer.Purpose.WORK)
     totals = work.values("worker").annotate(n_answers=Count("pk"), mean_seconds=Avg("seconds"))
     standings = study.standings.filter(worker__in=ids)
     for more in [*totals, *standings.values("worker", "is_left_out", "is_barred", "note")]:

@@ -76,6 +76,11 @@ class Assignment(models.Model):
             models.Index(fields=["batch"], condition=UNCOUNTED, name="assignment_uncounted"),
             models.Index(fields=["worker", "status"], name="assignment_worker_status"),
             models.Index(fields=["batch", "status", "doubt"], name="assignment_doubt"),
+            models.Index(
+                fields=["batch", "status", "worker"],
+                condition=Q(has_answers=True),
+                name="assignment_answered",
+            ),
             models.Index(fields=["batch"], condition=~Q(comment=""), name="assignment_commented"),
             models.Index(fields=["batch"], condition=~Q(problem=""), name="assignment_problem"),
             models.Index(

@@ -7,6 +7,7 @@ from random import Random
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef
 
 from annotation.models import Dialog, Item, Study
 from annotation.questionnaires import Question, check_values
@@ -43,8 +44,8 @@ def spare_places(study: Study, rng: Random) -> Iterator[Place]:
     """In dialogs that no check uses; first those outside the study, which cost it no item."""
     dialogs = Dialog.objects.visible().filter(corpus=study.corpus_id, n_turns__gt=0)
     unused = dialogs.exclude(pk__in=study.checks.filter(is_retired=False).values("dialog"))
-    inside = study.items.filter(dialog__isnull=False).values("dialog")
-    for pool in (unused.exclude(pk__in=inside), unused.filter(pk__in=inside)):
+    inside = Exists(study.items.filter(dialog=OuterRef("pk")))
+    for pool in (unused.exclude(inside), unused.filter(inside)):
         ids = list(pool.order_by("pk").values_list("pk", flat=True)[:DIALOGS_TO_TRY])
         for pk in rng.sample(ids, len(ids)):
             dialog = Dialog.objects.get(pk=pk)

@@ -5,14 +5,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import orjson
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import TextField
+from django.db.models.functions import Cast
 
 from annotation.models import Answer, Item, Study
 from annotation.questionnaires import Question, check_values
 from hits.models import Adjudication
 
-ITEMS_PER_LOOK = 3000
+ITEMS_PER_LOOK, ANSWERS_PER_LOOK = 3000, 6000
 Values = dict[str, Any]
 
 
@@ -32,8 +35,13 @@ def answered_items(study: Study, *, after: int = 0) -> tuple[dict[int, list[Valu
     ids = list(later[: ITEMS_PER_LOOK + 1])
     rows = Answer.objects.counted().filter(item__in=ids[:ITEMS_PER_LOOK]).order_by("item", "pk")
     answers: dict[int, list[Values]] = defaultdict(list)
-    for item_id, values in rows.values_list("item", "values"):
-        answers[item_id].append(values)
+    texts = rows.values_list("item", Cast("values", TextField()))[:ANSWERS_PER_LOOK]
+    for item_id, text in texts:
+        answers[item_id].append(orjson.loads(text))
+    if len(texts) == ANSWERS_PER_LOOK:
+        last = max(answers)  # It may have been cut short.
+        answers[last] = list(rows.filter(item=last).values_list("values", flat=True))
+        return answers, last if last < ids[-1] else None
     return answers, ids[ITEMS_PER_LOOK - 1] if len(ids) > ITEMS_PER_LOOK else None
 
 

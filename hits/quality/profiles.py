@@ -6,10 +6,9 @@ from itertools import groupby
 from statistics import fmean, median
 from typing import Any
 
-from django.db.models import Count, Exists, F, OuterRef, Q
+from django.db.models import Count, Exists, OuterRef, Q
 
 from annotation.models import Answer, Study, Worker
-from annotation.models.answers import AnswerQuerySet
 from annotation.questionnaires import Question
 from hits.models import Assignment, Consent, Standing
 from hits.quality import signs
@@ -66,20 +65,16 @@ def is_in(study: Study) -> Q:
     return (
         Q(pk__in=Standing.objects.filter(study=study).values("worker"))
         | Q(pk__in=Consent.objects.filter(form__study=study).values("worker"))
-        | Q(Exists(answers_of(study).filter(worker=OuterRef("pk"))))
+        | Q(Exists(study.answers.filter(worker=OuterRef("pk"))))
     )
-
-
-def answers_of(study: Study) -> AnswerQuerySet:
-    """To be filtered by worker. The sum keeps SQLite from choosing the study's far wider index."""
-    return Answer.objects.alias(of=F("study") + 0).filter(of=study.pk)
 
 
 def profile_of(study: Study, worker: Worker) -> Profile:
     """From the worker's latest answers and assignments, so that its cost is bounded."""
     questionnaire = study.questionnaire
-    work = answers_of(study).visible().filter(worker=worker, purpose=Answer.Purpose.WORK)
-    latest = list(work.order_by("-pk").values_list("item", "values", "seconds")[:LATEST_ANSWERS])
+    work = study.answers.visible().filter(worker=worker, purpose=Answer.Purpose.WORK)
+    newest = Answer.objects.filter(pk__in=work.order_by("-pk").values("pk")[:LATEST_ANSWERS])
+    latest = list(newest.order_by("-pk").values_list("item", "values", "seconds"))
     peers = Answer.objects.counted().filter(item__in={row[0] for row in latest})
     others: dict[int, list[dict[str, Any]]] = defaultdict(list)
     for item_id, values in peers.exclude(worker=worker).values_list("item", "values"):

@@ -30,7 +30,7 @@ def workers(request: ProjectRequest, pk: int) -> HttpResponse:
     study = get_object_or_404(request.project.studies, pk=pk)
     page = Paginator(profiles.workers_of(study), PER_PAGE).get_page(request.GET.get("page"))
     n_doubtful = dict(page.object_list)
-    work = profiles.answers_of(study).filter(worker__in=n_doubtful, purpose=Answer.Purpose.WORK)
+    work = study.answers.filter(worker__in=n_doubtful, purpose=Answer.Purpose.WORK)
     totals = work.values("worker").annotate(n=Count("pk"), seconds=Avg("seconds"))
     total_of = {row["worker"]: row for row in totals}
     standings = {s.worker_id: s for s in study.standings.filter(worker__in=n_doubtful)}
@@ -53,7 +53,7 @@ def worker_detail(request: ProjectRequest, study_pk: int, pk: int) -> HttpRespon
         "worker": worker,
         "standing": standing_of(study.pk, pk),
         "profile": profile,
-        "n_answers": profiles.answers_of(study).filter(worker=pk, purpose="work").count(),
+        "n_answers": study.answers.filter(worker=pk, purpose="work").count(),
         "tally": tally,
         "consents": worker.consents.filter(form__study=study).select_related("form"),
         "chart": _pace_chart(profile.pace) if profile.pace else None,
