@@ -9,17 +9,29 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from random import Random
 from statistics import quantiles
 from tempfile import TemporaryDirectory
 
 import httpx
 import orjson
-from benchmarks.export import write_corpus
 
+from hits.demo.crowd import make_crowd
 from hits.demo.generator import generate
 
 N_CALLS = 200
 N_RATED = 600
+
+
+def write_corpus(path: Path, n_dialogs: int) -> None:
+    crowd, rng = make_crowd(120), Random(0)
+    with path.open("wb") as file:
+        for dialog, truth in generate(n_dialogs):
+            dialog["answers"] = [
+                {"worker": worker.name, "values": worker.rate_dialog(truth, rng)}
+                for worker in rng.sample(crowd, 3)
+            ]
+            file.write(orjson.dumps(dialog) + b"\n")
 
 
 def main() -> None:

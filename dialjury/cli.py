@@ -1,10 +1,12 @@
 """The `dialjury` command: Django's management commands, with a help that lists only ours."""
 
+import ast
 import os
 import sys
+from importlib.resources import files
 
 import django
-from django.core.management import execute_from_command_line, get_commands, load_command_class
+from django.core.management import execute_from_command_line, get_commands
 
 OUR_PACKAGES = ("annotation", "dialjury", "hits", "scoring")
 
@@ -23,9 +25,19 @@ def main() -> None:
 def overview() -> str:
     django.setup()
     lines = [
-        f"  {name:<16}{load_command_class(app, name).help.splitlines()[0]}"
+        f"  {name:<16}{_help_of(app, name).splitlines()[0]}"
         for name, app in sorted(get_commands().items())
         if app.startswith(OUR_PACKAGES)
     ]
     closing = "`dialjury COMMAND --help` explains one; `dialjury help` adds Django's own."
     return "\n".join(["usage: dialjury COMMAND [options]", "", *lines, "", closing])
+
+
+def _help_of(app: str, name: str) -> str:
+    """Read from the source: importing every command would load pandas and SciPy."""
+    source = files(f"{app}.management.commands").joinpath(f"{name}.py").read_bytes()
+    for node in ast.walk(ast.parse(source)):
+        match node:
+            case ast.Assign(targets=[ast.Name(id="help")], value=ast.Constant(value=str(text))):
+                return text
+    raise ValueError(f"The command {name} needs a literal `help`.")

@@ -17,6 +17,7 @@ QUERIES = {
         "search=zürich",
     ],
     "api/v1/corpora/N/dialogs": ["search=zeppelin", "limit=1000"],
+    "api/v1/corpora/N/comparison": ["source=all"],
     "api/v1/studies/N/answers": ["limit=1000"],
     "studies/N/results/": ["page=99999999"],
     "studies/N/preview/": ["page=99999999"],

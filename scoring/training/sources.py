@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from itertools import chain
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, F, OuterRef
 
-from annotation.models import Answer, Corpus, Study
+from annotation.models import Answer, Corpus, Dialog, Study
 from annotation.questionnaires import Measure
 from dialjury.errors import InputError
 from scoring.estimators.targets import Target
@@ -84,18 +84,17 @@ def _has_labels(corpus: Corpus, target: Target) -> bool:
     if name is None:
         return False
     # Imports list the labels of dialogs and of turns together.
-    dialogs = corpus.dialogs.visible()
-    on_dialogs = dialogs.filter(labels__has_key=name).exists()
+    labelled = corpus.dialogs.visible().filter(labels__has_key=name)
     if target.unit == "dialog":
-        return on_dialogs
-    return not on_dialogs or _turns_have(corpus, name)
+        return labelled.exists()
+    return _turns_have(corpus, name) or not labelled.exists()
 
 
 def _turns_have(corpus: Corpus, name: str) -> bool:
     """Reading them all would be slow, so this looks at a spread of dialogs."""
     dialogs = corpus.dialogs.visible()
-    pks = list(dialogs.order_by("pk").values_list("pk", flat=True))
-    spread = dialogs.filter(pk__in=pks[:: len(pks) // N_DIALOGS_PROBED + 1])
+    place = F("pk") % (dialogs.count() // N_DIALOGS_PROBED | 1)
+    spread = Dialog.objects.filter(pk__in=dialogs.alias(place=place).filter(place=0).values("pk"))
     return spread.filter(turns__icontains=f'"{name}":').exists()
 
 
