@@ -218,6 +218,7 @@ class Migration(migrations.Migration):
                 (
                     "dialog",
                     models.ForeignKey(
+                        db_index=False,
                         null=True,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="items",
@@ -372,6 +373,10 @@ class Migration(migrations.Migration):
             model_name="item",
             index=models.Index(fields=["study", "position"], name="annotation__study_i_4d9491_idx"),
         ),
+        migrations.AddIndex(
+            model_name="item",
+            index=models.Index(fields=["dialog", "study"], name="annotation__dialog__b11a83_idx"),
+        ),
         migrations.AddConstraint(
             model_name="item",
             constraint=models.UniqueConstraint(fields=("study", "key"), name="item_key_in_study"),
@@ -380,6 +385,20 @@ class Migration(migrations.Migration):
             model_name="worker",
             constraint=models.UniqueConstraint(
                 fields=("project", "channel", "key"), name="worker_key_on_channel"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="answer",
+            index=models.Index(
+                models.F("study"),
+                models.F("worker"),
+                models.F("purpose"),
+                models.F("state"),
+                models.F("is_excluded"),
+                models.F("is_surplus"),
+                models.F("imported_by"),
+                models.F("seconds"),
+                name="answer_counts",
             ),
         ),
         migrations.AddConstraint(

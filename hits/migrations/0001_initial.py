@@ -823,6 +823,14 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="assignment",
             index=models.Index(
+                condition=models.Q(("has_answers", True)),
+                fields=["batch", "status", "worker"],
+                name="assignment_answered",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="assignment",
+            index=models.Index(
                 condition=models.Q(("comment", ""), _negated=True),
                 fields=["batch"],
                 name="assignment_commented",
