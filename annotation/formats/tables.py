@@ -158,8 +158,9 @@ def _table(file: File, raw: Iterable[Row], keys: set[str], delimiter: str = "") 
             column.extend(map(known.setdefault, cells, cells))
     last = [column[-1] for column in columns if column]
     if "" in last and last[0].lower().rstrip(":") in _TOTALS:
-        for values in (*columns, lines):
-            del values[-1]
+        lines.pop()
+        for column in columns:
+            column.pop()
     return Table(file.name, header, columns, lines, delimiter)
 
 

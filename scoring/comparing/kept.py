@@ -35,7 +35,7 @@ def comparison_of(corpus: Corpus, options: dict[str, Any]) -> tuple[dict[str, An
         return kept, last
     if last and last.status == Job.Status.FAILED and last.arguments["state"] == state:
         raise InputError(last.message)
-    jobs.exclude(pk=done and done.pk).delete()
+    jobs.exclude(pk__in=[done.pk] if done else []).delete()
     return kept, enqueue(
         f"{__name__}.compare_job",
         project=corpus.project,

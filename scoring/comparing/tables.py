@@ -74,7 +74,7 @@ def _study_answers(study: Study, question: str) -> pd.DataFrame:
     decided = [
         (pk, np.nan, point_of.get(value, value))
         for pk, decision in decisions
-        if (value := measure.value_of(decision)) is not None
+        if (value := measure.value_of(decision or {})) is not None
     ]
     if decided:
         overruled = answers["item"].isin([pk for pk, *_ in decided])

@@ -122,7 +122,7 @@ class _Order:
         return earlier
 
     def n_known(self, terms: Terms) -> Floats:
-        return np.bincount(terms.rows, self.n_earlier(terms) > 0, self.n)
+        return np.bincount(terms.rows, self.n_earlier(terms) > 0, self.n).astype(float)
 
     def share_known(self, terms: Terms) -> Floats:
         return self.n_known(terms) / self.counts(terms).clip(1)

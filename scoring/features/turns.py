@@ -50,8 +50,8 @@ class Turns:
 
     def take(self, rows: Integers, lengths: Integers) -> "Turns":
         """These rows, as dialogs of these lengths."""
-        parts = (self.is_user, self.measures, self.words, self.acts)
-        return Turns(lengths, *(part[rows] for part in parts))
+        words, acts = self.words[rows], self.acts[rows]
+        return Turns(lengths, self.is_user[rows], self.measures[rows], words, acts)
 
     def take_dialogs(self, numbers: Integers) -> "Turns":
         if np.array_equal(numbers, np.arange(len(self.lengths))):
@@ -88,7 +88,8 @@ def turns_of(examples: Sequence[Example]) -> tuple[Turns, Integers]:
     parts = [table.take_dialogs(numbers[table_numbers == n]) for n, table in enumerate(tables)]
     back = np.argsort(np.argsort(table_numbers, kind="stable"))
     turns = Turns.joined(parts).take_dialogs(back) if len(parts) > 1 else parts[0]
-    return turns, turns.starts[dialog_numbers] + [example.turn or 0 for example in examples]
+    within = np.array([example.turn or 0 for example in examples], dtype=np.intp)
+    return turns, turns.starts[dialog_numbers] + within
 
 
 def _where_read(example: Example) -> list[Any]:
