@@ -25,7 +25,7 @@ def main() -> None:
 def overview() -> str:
     django.setup()
     lines = [
-        f"  {name:<16}{_help_of(app, name).splitlines()[0]}"
+        f"  {name:<18}{_help_of(app, name).splitlines()[0]}"
         for name, app in sorted(get_commands().items())
         if app.startswith(OUR_PACKAGES)
     ]

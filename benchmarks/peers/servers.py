@@ -45,7 +45,7 @@ class Server:
     def running(self, command, folder, environment):
         with (folder / "server.log").open("ab") as log:
             self.process = subprocess.Popen(
-                command, cwd=folder, env=environment, stdout=log, stderr=log, process_group=0
+                command, cwd=folder, env=environment, stdout=log, stderr=log, start_new_session=True
             )
         try:
             while not self._listens():
@@ -54,8 +54,9 @@ class Server:
                 time.sleep(0.02)
             yield
         finally:
-            with suppress(ProcessLookupError):
-                os.killpg(self.process.pid, signal.SIGKILL)
+            for group in {self.process.pid, *(int(stat[2]) for _, stat in self._processes())}:
+                with suppress(ProcessLookupError):
+                    os.killpg(group, signal.SIGKILL)
             self.process.wait()
 
     def cpu_seconds(self):
@@ -68,10 +69,11 @@ class Server:
         return max(int(t.partition("VmHWM:")[2].split()[0]) for t in texts if "VmHWM" in t) / 1024
 
     def _processes(self):
+        """Those of its session: a server may give each of its parts a group of its own."""
         for folder in Path("/proc").glob("[0-9]*"):
             with suppress(OSError):
                 stat = (folder / "stat").read_text().rpartition(")")[2].split()
-                if int(stat[2]) == self.process.pid:
+                if int(stat[3]) == self.process.pid:
                     yield folder, stat
 
     def _listens(self):
