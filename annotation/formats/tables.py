@@ -113,7 +113,7 @@ def read_table(source: Path | str | File, *, expected: Collection[str] = ()) -> 
     if file.start(4) in _WORKBOOK_STARTS:
         return _table(file, _sheet_rows(file, keys), keys)
     if _JSON_START.match(file.head()):
-        return _table(file, _json_rows(file), keys)
+        return _table(file, _whole_characters(file, _json_rows(file)), keys)
     file.check_size()
     head = _without_nul(file, file.head())
     delimiter = max(_DELIMITERS, key=lambda candidate: _fit(head, candidate, keys))
@@ -275,6 +275,16 @@ def _json_rows(file: File) -> list[Row]:
     header = list(dict.fromkeys(key for _, record in records for key in record))
     rows = [(line, [_cell_text(record.get(key)) for key in header]) for line, record in records]
     return [(1, header), *rows]
+
+
+def _whole_characters(file: File, rows: Iterable[Row]) -> Iterator[Row]:
+    """JSON can spell half of a character, which nothing after this could hold."""
+    for line, cells in rows:
+        try:
+            "".join(cells).encode()
+        except UnicodeEncodeError:
+            raise InputError(f"{file.place(line)} holds half of a Unicode character.") from None
+        yield line, cells
 
 
 def _cell_text(value: object) -> str:

@@ -48,7 +48,8 @@ def _from_json(spec: bytes) -> Questionnaire:
 def from_yaml(text: str) -> Questionnaire:
     try:
         spec = yaml.load(text, _Loader)
-    except (yaml.YAMLError, RecursionError, ValueError) as error:
+    # A tag such as !!timestamp on the wrong value fails inside its constructor.
+    except (yaml.YAMLError, RecursionError, ValueError, AttributeError, LookupError) as error:
         raise InputError(f"The questionnaire is not valid YAML: {error}") from None
     if not isinstance(spec, dict):
         raise InputError("A questionnaire needs the fields `name` and `questions`.")

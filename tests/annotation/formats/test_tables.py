@@ -139,3 +139,8 @@ def test_a_column_settles_its_own_decimal_mark(cells, numbers):
 def test_a_bad_table_names_the_cause(content, message):
     with pytest.raises(InputError, match=message):
         table_of(content).numbers("label")
+
+
+def test_half_a_character_in_json_is_refused():
+    with pytest.raises(InputError, match="half of a Unicode"):
+        read_table(File.of("a.json", json.dumps([{"item": "\ud800", "label": 1}]).encode()))
