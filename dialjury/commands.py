@@ -1,6 +1,7 @@
 """What our commands share: a migrated database, `--project`, `--json` and plain errors."""
 
 import json
+import sqlite3
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -37,7 +38,7 @@ class Command(BaseCommand):
             return super().execute(*args, **options)
         except InputError as error:
             raise CommandError(str(error)) from error
-        except (DatabaseError, OSError) as error:
+        except (DatabaseError, sqlite3.Error, OSError) as error:
             if is_disk_full(error):
                 raise CommandError(DISK_FULL) from error
             raise

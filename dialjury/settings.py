@@ -101,6 +101,10 @@ DATABASES = {"default": _database | {"CONN_MAX_AGE": None}}
 # Files
 
 MEDIA_ROOT = HOME / "files"
+STORAGES: dict[str, Any] = {
+    "default": {"BACKEND": "dialjury.storage.Folder"},
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
 if S3_BUCKET:
     _bucket = {
         "bucket_name": S3_BUCKET,
@@ -111,10 +115,7 @@ if S3_BUCKET:
         "file_overwrite": False,
         "max_memory_size": 16 * 2**20,
     }
-    STORAGES = {
-        "default": {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": _bucket},
-        "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
-    }
+    STORAGES["default"] = {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": _bucket}
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [_ASSETS / "static"]
 STATIC_ROOT = None

@@ -1,7 +1,9 @@
 """One file of an import, wherever it lies, and its text."""
 
+import errno
 import hashlib
 import io
+import lzma
 import zlib
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
@@ -58,11 +60,26 @@ class File:
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         try:
-            with self.opener() as stream:
+            with self._opened() as stream:
                 yield stream
-        except (OSError, EOFError, BadZipFile, NotImplementedError, zlib.error) as error:
+        except (
+            OSError,
+            EOFError,
+            BadZipFile,
+            NotImplementedError,
+            zlib.error,
+            lzma.LZMAError,
+        ) as error:
+            if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+                raise  # From copying it: the fault is not the file's.
             cause = getattr(error, "strerror", None) or error
             raise InputError(f"{self.name} cannot be read: {cause}.") from None
+
+    def _opened(self) -> IO[bytes]:
+        try:
+            return self.opener()
+        except (ValueError, OverflowError) as error:  # Nonsense in a zip member's header.
+            raise BadZipFile(error) from None
 
     def start(self, n_bytes: int) -> bytes:
         with self.open() as stream:

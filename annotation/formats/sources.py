@@ -33,6 +33,10 @@ _COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\xfd7zXZ": lzma.open,
 }
 _ARCHIVE_SUFFIXES = (".zip", ".tar", ".tgz", ".gz", ".bz2", ".xz")
+_DAMAGE = (
+    *(BadZipFile, tarfile.TarError, lzma.LZMAError, zlib.error, EOFError),
+    *(NotImplementedError, ValueError, OverflowError),  # Nonsense in a member's header.
+)
 _LITTER = re.compile(r"(^|/)(__MACOSX/|\.git/|\._[^/]*$|\.DS_Store$|Thumbs\.db$)")
 _ESCAPING = re.compile(r"^/|^[A-Za-z]:|(^|/)\.\.(/|$)")
 
@@ -166,7 +170,7 @@ class _Unpacker:
                 self._add_zip(file, depth + 1)
             else:
                 self._add_stream(file, decompress, depth + 1)
-        except (BadZipFile, tarfile.TarError, lzma.LZMAError, zlib.error, EOFError) as error:
+        except _DAMAGE as error:
             raise InputError(f"{file.name} is damaged or cut short: {error}.") from None
 
     def _add_zip(self, file: File, depth: int) -> None:

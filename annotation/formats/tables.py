@@ -5,17 +5,19 @@ Every cell is text, so `007` and `NA` stay as they are. `Table.numbers` reads a 
 
 import csv
 import io
+import json
 import re
+import zlib
 from array import array
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, time
+from functools import reduce
 from itertools import chain, islice
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
-import orjson
 from python_calamine import CalamineError, CalamineWorkbook
 
 from annotation.formats.files import MAX_DOCUMENT_BYTES, MAX_LINE_LENGTH, MB, File
@@ -25,12 +27,20 @@ from dialjury.errors import InputError
 
 Row = tuple[int, list[str]]  # The line that it starts on, and its cells.
 
+MAX_SHEET_CELLS = 50_000_000
+
 _N_HEAD_ROWS = 50
 _N_ROWS_AT_ONCE = 500
 _MAX_SHARED_TEXTS = 50_000
 _DELIMITERS = ",;\t|"
 _TOTALS = {"total", "totals", "grand total", "sum", "average", "mean"}
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_WORKBOOK_DAMAGE = (
+    *(CalamineError, BadZipFile, zlib.error, EOFError, OSError),
+    *(RuntimeError, ValueError, OverflowError),  # Nonsense in a member's header, or in a date.
+)
+_CELL_COLUMN = re.compile(rb' r="([A-Za-z]{1,8})\d')
+_CELL_ROW = re.compile(rb' r="[A-Za-z]*(\d{1,12})')
 _JSON_START = re.compile(r"\s*(\[\s*[\[{\]]|\{\s*\")")
 
 csv.field_size_limit(MAX_LINE_LENGTH)
@@ -241,9 +251,7 @@ def _sheet_rows(file: File, keys: set[str]) -> list[Row]:
     content = file.content()
     try:
         if content.startswith(b"PK"):
-            n_bytes = sum(member.file_size for member in ZipFile(io.BytesIO(content)).infolist())
-            if n_bytes > MAX_DOCUMENT_BYTES:
-                raise InputError(f"{file.name} unpacks to over {MAX_DOCUMENT_BYTES // MB} MB.")
+            _check_size(file, ZipFile(io.BytesIO(content)))
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheets = {}
         for name in book.sheet_names:
@@ -251,7 +259,7 @@ def _sheet_rows(file: File, keys: set[str]) -> list[Row]:
             first = sheet.start[0] + 1 if sheet.start else 1
             cells = ([_cell_text(value) for value in row] for row in sheet.to_python())
             sheets[name] = list(_filled(enumerate(cells, first)))
-    except (CalamineError, BadZipFile) as error:
+    except _WORKBOOK_DAMAGE as error:
         raise InputError(f"{file.name} cannot be read as a workbook: {error}.") from None
     fits = {
         name: max((_n_expected(c, keys), sum(map(bool, c)) > 1) for _, c in rows[:_N_HEAD_ROWS])
@@ -263,6 +271,23 @@ def _sheet_rows(file: File, keys: set[str]) -> list[Row]:
         names = " and ".join(f"“{name}”" for name in best)
         raise InputError(f"{file.name} has a table on the sheets {names}. Save one on its own.")
     return sheets[best[0]] if best else []
+
+
+def _check_size(file: File, book: ZipFile) -> None:
+    if sum(member.file_size for member in book.infolist()) > MAX_DOCUMENT_BYTES:
+        raise InputError(f"{file.name} unpacks to over {MAX_DOCUMENT_BYTES // MB} MB.")
+    # Calamine lays out the whole rectangle, and aborts the process if memory runs out.
+    for name in (name for name in book.namelist() if "worksheets/" in name):
+        sheet = book.read(name)
+        last = max(
+            set(_CELL_COLUMN.findall(sheet)), key=lambda c: (len(c), c.upper()), default=b"A"
+        )
+        n_columns = reduce(lambda n, letter: 26 * n + letter - 64, last.upper(), 0)
+        if n_columns * max(map(int, _CELL_ROW.findall(sheet)), default=1) > MAX_SHEET_CELLS:
+            raise InputError(
+                f"{file.name} has a sheet that spans over {MAX_SHEET_CELLS:,} cells. Delete stray "
+                "cells far from the table, or save it as CSV."
+            )
 
 
 def _json_rows(file: File) -> list[Row]:
@@ -295,5 +320,5 @@ def _cell_text(value: object) -> str:
     if isinstance(value, date | time):
         return value.isoformat()
     if isinstance(value, bool | list | dict):
-        return orjson.dumps(value).decode()
+        return json.dumps(value, ensure_ascii=False, separators=(",", ":"))  # Of any size.
     return "" if value is None else str(value)

@@ -113,7 +113,7 @@ def _watched(
     while spent.value < seconds and begun.value < n_cases:
         (child := context.Process(target=fuzz)).start()
         while child.is_alive() or not reports.empty():
-            child.join(0.05)
+            child.join(0.2)
             while not reports.empty():
                 found.setdefault(*reports.get())
         if child.exitcode:

@@ -108,14 +108,14 @@ CORPORA: dict[str, list[Sample]] = {
     "sharegpt": [_json([{"system": "Be brief.", "conversations": _SHARED}])],
     "spdxml": [{"a.xml": _XML}],
     "uss": [{"a.txt": b"SYSTEM\tHi\tgreet\t\nUSER\tA bus\task\t3,4\nUSER\tOVERALL\t\t3,3\n\n" * 2}],
-    "transcripts": [{"a.txt": _TRANSCRIPT.encode()}],
+    "text": [{"a.txt": _TRANSCRIPT.encode()}],
     "table": [
         *_table(
             "dialog,turn,speaker,text,timestamp,confidence,satisfaction\n"
             "1,0,system,Where to?,2026-03-01 09:30:00,,4\n"
             '1,1,user,"Air, fort",2026-03-01 09:30:04,0.6,4\n2,0,user,Hi,2026-03-02 10:00:00,1,2\n'
         ),
-        *_table('id,date,rating,conversation\n1,13/02/2026,4,"User: Hi\nSystem: Where to?"\n'),
+        *_table('id,date,rating,conversation\n1,13/02/2026,4,"User: Hi\nSystem: Where to?"\n')[::2],
     ],
 }
 ANSWERS = [

@@ -144,3 +144,11 @@ def test_a_bad_table_names_the_cause(content, message):
 def test_half_a_character_in_json_is_refused():
     with pytest.raises(InputError, match="half of a Unicode"):
         read_table(File.of("a.json", json.dumps([{"item": "\ud800", "label": 1}]).encode()))
+
+
+def test_a_stray_cell_in_the_far_corner_is_refused_before_it_fills_the_memory(tmp_path):
+    book = Workbook()
+    book.active["A1"], book.active["XFD1048576"] = "item", "stray"
+    book.save(tmp_path / "a.xlsx")
+    with pytest.raises(InputError, match="stray cells"):
+        read_table(tmp_path / "a.xlsx")
