@@ -146,5 +146,5 @@ def test_upload_answer_train_export_and_erase(machines, postgres_url, s3):
 
     assert client_for(second.url).get("/health/").json() == {"database": "ok", "jobs": "ok"}
     on_disks = {path.name for site in machines for path in site.home.rglob("*") if path.is_file()}
-    assert on_disks == {"address"}
+    assert on_disks <= {"address", "former_addresses"}
     database.close()

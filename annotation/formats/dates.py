@@ -25,7 +25,7 @@ def moment_in(text: str, order: str = "") -> datetime:
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     except AmbiguousDate:
         raise
-    except (ValueError, OverflowError, OSError):
+    except (ValueError, ArithmeticError, OSError):
         raise ValueError("should be a date and time, such as 2026-03-01T09:30:00+01:00") from None
 
 

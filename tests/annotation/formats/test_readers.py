@@ -192,3 +192,16 @@ def test_a_dstc_label_file_fills_only_the_fields_for_what_people_added():
 def test_labels_of_another_call_are_refused(change, message):
     with pytest.raises(InputError, match=f"a/label.json .*{message}"):
         read({"a/log.json": json.dumps(LOG), "a/label.json": json.dumps(LABEL | change)})
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        json.dumps(DIALOGS[0] | {"started_at": "2026-03-01 09:" + "9" * 50}),
+        json.dumps([{"a": [10**30], "b": 1}]),
+    ],
+    ids=["minutes", "cell"],
+)
+def test_an_endless_number_is_refused(content):
+    with pytest.raises(InputError):
+        read({"c.json": content})
