@@ -95,12 +95,19 @@ _TREE = (
     Setting("depth", "Most questions in a row (default 6, and 3 for completion)", int, 1, 10),
     Setting("pruning", "Least share of the variance that a split explains (tuned)", float, 0, 1),
 )
-_ENCODER = (
+_PRETRAINED = (
     Setting("encoder", "Hub name or folder (default sentence-transformers/all-MiniLM-L6-v2)", str),
+    Setting("max_tokens", "Tokens read of each turn (default 64)", int, 8, 512),
+)
+_SNIPPET_ENCODER = (
+    *_PRETRAINED,
+    Setting("blend", "Share of the automatic model in the answer (default 0.2)", float, 0, 1),
+)
+_ENCODER = (
+    *_PRETRAINED,
     Setting("layers", "Top layers to fine-tune (default 3)", int, 0, 100),
     Setting("epochs", "Passes of fine-tuning (default 2)", int, 0, 100),
     Setting("learning_rate", "The encoder's learning rate (default 0.0002)", float, 1e-7, 0.01),
-    Setting("max_tokens", "Tokens read of each turn (default 64)", int, 8, 512),
     Setting("blend", "Share of the automatic model in the answer (default 0.4)", float, 0, 1),
 )
 _DEEP = (
@@ -234,8 +241,16 @@ ENTRIES = (
             min_examples=30,
             extra="neural",
         )
+        for target in ("satisfaction", "task_success", "turn_satisfaction", "miscommunication")
         for name, title, path, settings in (
             (
+                "encoder",
+                "Pretrained encoder",
+                "scoring.estimators.neural.kernel:SnippetEncoder",
+                _SNIPPET_ENCODER,
+            )
+            if target == "miscommunication"
+            else (
                 "encoder",
                 "Fine-tuned encoder",
                 "scoring.estimators.neural.encoder:Encoder",
@@ -243,7 +258,6 @@ ENTRIES = (
             ),
             ("deep", "GRU with attention", "scoring.estimators.neural.deep:Deep", _DEEP),
         )
-        for target in ("satisfaction", "task_success", "turn_satisfaction", "miscommunication")
     ),
     *(
         Entry(

@@ -26,13 +26,12 @@ from scoring.estimators.neural.descent import (
     split_by_group,
 )
 from scoring.estimators.neural.estimator import Lesson, NeuralEstimator, Numbers
-from scoring.estimators.neural.pretrained import SentenceEncoder
+from scoring.estimators.neural.pretrained import DEFAULT_ENCODER, SentenceEncoder
 from scoring.estimators.validation import Progress, part_of
 from scoring.features.examples import Example, Floats
 from scoring.features.terms import numbered
 from scoring.features.turns import turns_of
 
-DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 # A long dialog is read in blocks, each with some of the turns before it.
 BLOCK_TURNS, CONTEXT_TURNS = 64, 16
 N_READERS, WIDTH, DROPOUT = 3, 128, 0.35
@@ -114,7 +113,6 @@ class Encoder(NeuralEstimator):
     """`encoder` is a name on the Hugging Face hub or a folder; `layers` of its top layers learn.
 
     `blend` is the share of `auto` in the answer: the two err differently, so their mean is better.
-    With `online`, a miscommunication is judged without the user's reply.
     """
 
     def __init__(
@@ -126,7 +124,6 @@ class Encoder(NeuralEstimator):
         learning_rate: float = 2e-4,
         max_tokens: int = 64,
         blend: float = 0.4,
-        online: bool = False,
         random_state: int = 0,
     ) -> None:
         self.target = target
@@ -136,7 +133,6 @@ class Encoder(NeuralEstimator):
         self.learning_rate = learning_rate
         self.max_tokens = max_tokens
         self.blend = blend
-        self.online = online
         self.random_state = random_state
 
     def _learn(self, X: Sequence[Example], lesson: Lesson, progress: Progress) -> nn.Module:

@@ -64,8 +64,8 @@ class NeuralEstimator(Estimator):
     """Its weights are kept as arrays, so its file needs neither pickle nor a download."""
 
     target: str
-    online: bool
     random_state: int
+    online = False  # Whether a miscommunication is judged without the user's reply.
     blend = 0.0  # The share of the model `auto` in each score or probability.
 
     def _learn(self, X: Sequence[Example], lesson: Lesson, progress: Progress) -> nn.Module:

@@ -1,21 +1,24 @@
 """A pretrained transformer that turns texts into vectors."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import torch
 from safetensors import SafetensorError
-from tokenizers import Tokenizer
+from tokenizers import Encoding, Tokenizer
 from torch import Tensor, nn
+from torch.nn.functional import normalize
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 from transformers.utils import logging
 
 from dialjury.errors import InputError
 from scoring.estimators.neural.descent import half_precision, integers
 
+DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 TOKENS_PER_BATCH = 640
 MAX_CHARACTERS_PER_TOKEN = 20
 # No code from a hub or a file ever runs. On texts this short, plain attention also trains 1.7
@@ -85,21 +88,60 @@ class SentenceEncoder(nn.Module):
         return super().train(False)
 
     def forward(self, texts: Sequence[str]) -> Tensor:
+        encodings = self.tokenizer.encode_batch_fast([self._cut(text) for text in texts])
+
+        def pooled(batch: Sequence[Encoding], ids: Tensor, mask: Tensor) -> Tensor:
+            states = self.transformer(input_ids=ids, attention_mask=mask).last_hidden_state
+            return (states.float() * mask[..., None]).sum(dim=1)
+
+        return normalize(self._in_batches(encodings, pooled))
+
+    def together(self, pairs: Sequence[tuple[str, str]]) -> Tensor:
+        """The vectors of two texts side by side, each read in the light of the other.
+
+        They come from two thirds of the way up: the top layers keep little but the topic.
+        """
+        encodings = self.tokenizer.encode_batch([(self._cut(a), self._cut(b)) for a, b in pairs])
+        has_types = getattr(self.transformer.config, "type_vocab_size", 0) > 1
+
+        def pooled(batch: Sequence[Encoding], ids: Tensor, mask: Tensor) -> Tensor:
+            is_second = [[side == 1 for side in encoding.sequence_ids] for encoding in batch]
+            second = _padded(is_second, ids.shape[1], 0).cummax(dim=1).values * mask
+            types = {"token_type_ids": second} if has_types else {}
+            layers = self.transformer(
+                input_ids=ids, attention_mask=mask, output_hidden_states=True, **types
+            ).hidden_states
+            states = layers[2 * len(layers) // 3].float()
+            sums = [(states * side[..., None]).sum(dim=1) for side in (mask - second, second)]
+            return torch.cat([normalize(side) for side in sums], dim=1)
+
+        return self._in_batches(encodings, pooled)
+
+    def _cut(self, text: str) -> str:
         assert self.tokenizer.truncation
-        limit = self.tokenizer.truncation["max_length"] * MAX_CHARACTERS_PER_TOKEN
-        encodings = self.tokenizer.encode_batch_fast([text[:limit] for text in texts])
+        return text[: self.tokenizer.truncation["max_length"] * MAX_CHARACTERS_PER_TOKEN]
+
+    def _in_batches(
+        self,
+        encodings: Sequence[Encoding],
+        pooled: Callable[[Sequence[Encoding], Tensor, Tensor], Tensor],
+    ) -> Tensor:
         padding = self.transformer.config.pad_token_id or 0
         tokens = [encoding.ids or [padding] for encoding in encodings]
         order = np.argsort([-len(ids) for ids in tokens], kind="stable")
+        waiting = (encodings[position] for position in order)
         vectors = []
         with half_precision():
             for batch in _of_like_length([tokens[position] for position in order]):
                 width = len(batch[0])
-                ids = integers([row + [padding] * (width - len(row)) for row in batch])
-                mask = integers([[1] * len(row) + [0] * (width - len(row)) for row in batch])
-                states = self.transformer(input_ids=ids, attention_mask=mask).last_hidden_state
-                vectors.append((states.float() * mask[..., None]).sum(dim=1))
-        return nn.functional.normalize(torch.cat(vectors)[integers(np.argsort(order))])
+                mask = _padded([[1] * len(row) for row in batch], width, 0)
+                ids = _padded(batch, width, padding)
+                vectors.append(pooled(list(islice(waiting, len(batch))), ids, mask))
+        return torch.cat(vectors)[integers(np.argsort(order))]
+
+
+def _padded(rows: Sequence[Sequence[int]], width: int, padding: int) -> Tensor:
+    return integers([[*row, *[padding] * (width - len(row))] for row in rows])
 
 
 def _of_like_length(longest_first: list[list[int]]) -> Iterator[list[list[int]]]:

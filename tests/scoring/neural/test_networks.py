@@ -98,7 +98,8 @@ def test_turns_are_judged_without_their_future(build, target, settings, n_later_
 
 def test_a_seed_repeats_and_the_votes_shares_teach(build):
     X, y = turns("miscommunication", 12)
-    shares = np.column_stack([0.9 - 0.6 * y, 0.1 + 0.6 * y])
+    problematic = 0.6 * y + np.linspace(0, 0.4, len(y))
+    shares = np.column_stack([1 - problematic, problematic])
     first, again, plain = (
         build("miscommunication").fit(X, y, shares=given).predict_proba(X)
         for given in (shares, shares, None)
@@ -116,11 +117,31 @@ def test_the_encoder_is_blended_with_auto(tiny_encoder):
 
 
 def test_an_online_encoder_blends_in_an_online_auto(tiny_encoder):
-    settings = {"encoder": tiny_encoder, "online": "yes", "epochs": 0}
+    settings = {"encoder": tiny_encoder, "online": "yes"}
     X, y = turns("miscommunication", 15)
     model = entry_named("encoder", "miscommunication").build(settings).fit(X, y)
     changed = [with_turns_changed(example, example.turn + 1) for example in X]
     assert np.allclose(model.predict_proba(changed), model.predict_proba(X), atol=0.002)
+
+
+def test_a_snippet_is_judged_alike_alone_and_from_a_file(tiny_encoder, monkeypatch):
+    monkeypatch.setattr("scoring.estimators.neural.kernel.MAX_EXAMPLES", 60)
+    monkeypatch.setattr("scoring.estimators.neural.kernel.N_EXAMPLES_AT_ONCE", 7)
+    settings = {"encoder": tiny_encoder, "blend": 0}
+    X, y = turns("miscommunication", 40)
+    model = entry_named("encoder", "miscommunication").build(settings)
+    model.fit(X, y, groups=np.zeros(len(y), dtype=int))
+    assert len(model.coefficients_) == 60 < len(y)
+    new, truth = turns("miscommunication", 6, seed=1)
+    assert np.mean(model.predict(new) == truth) > 0.9
+    stored = load_model(dump_model(model))
+    alone = np.concatenate([stored.predict_proba([example]) for example in new])
+    assert np.allclose(alone, model.predict_proba(new), atol=0.01)
+    odd = [
+        Example({"turns": [{"speaker": "user", "text": a}, {"speaker": "system", "text": b}]}, 1)
+        for a, b in (("", ""), ("空港 " * 9000, ""), ("", "bus " * 9000))
+    ]
+    assert np.isfinite(stored.predict_proba(odd)).all()
 
 
 def test_only_the_top_layers_are_fine_tuned(tiny_encoder):
