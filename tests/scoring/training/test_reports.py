@@ -4,7 +4,7 @@ from django.urls import reverse
 from annotation.importing import import_dialogs
 from annotation.studies import create_study
 from dialjury.accounts.models import Role
-from dialjury.jobs.running import Cancelled
+from dialjury.jobs.running import Cancelled, Progress
 from scoring.estimators.blame import blame
 from scoring.features.examples import Example
 from scoring.models import Run
@@ -77,14 +77,15 @@ def test_only_a_model_that_is_no_worse_takes_over(labelled, client_of, seed):
 def test_progress_only_rises_and_cancelling_a_refit_stops_the_run(two_systems):
     reported = []
 
-    def progress(done, total, message):
-        reported.append(done)
-        if message.startswith("Testing"):
-            raise Cancelled
+    class Cancelling(Progress):
+        def __call__(self, done, total, message):
+            reported.append(done)
+            if message.startswith("Testing"):
+                raise Cancelled
 
     with pytest.raises(Cancelled):
         learning.train(
-            progress, corpus_id=two_systems.pk, target="satisfaction", requested_model="icfm"
+            Cancelling(), corpus_id=two_systems.pk, target="satisfaction", requested_model="icfm"
         )
     assert reported == sorted(reported) and len(set(reported)) > 10
     assert not Run.objects.exists()
