@@ -122,7 +122,7 @@ def snippet_features(example: Example) -> dict[str, float]:
         "completed": (example.turn + 1) / len(turns),
         "is_last": "u4" not in parts,
     }
-    found |= {f"{name}_words": len(own) for name, own in words.items()}
+    found |= {f"{name}_words": len(own) for name, own in words.items() if name != "s1"}
     found |= {f"{name}_concepts": len(own) for name, own in concepts.items() if own is not None}
     snippet = snippet_at(turns, example.turn)
     first = max(snippet.u2.start - 2 * N_TURNS_BACK, 0)

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.http import HttpResponse, StreamingHttpResponse
+from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 from django.utils.http import content_disposition_header
@@ -22,6 +22,7 @@ from scoring.kept import consensus_from, results_of
 from scoring.models.results import Results
 from scoring.reporting.document import report_html
 
+MAX_ANSWERS_AT_ONCE = 50_000
 ITEMS_PER_PAGE = 25
 UNSURE_BELOW = 0.6
 
@@ -53,8 +54,11 @@ def report(request: ProjectRequest, pk: int) -> HttpResponse:
 
 
 @project_view(Role.RESEARCHER)
-def answers(request: ProjectRequest, pk: int) -> StreamingHttpResponse:
+def answers(request: ProjectRequest, pk: int) -> HttpResponseBase:
     study = get_object_or_404(request.project.studies, pk=pk)
+    if study.corpus and study.answers.all()[MAX_ANSWERS_AT_ONCE:].exists():
+        messages.info(request, "So many answers are exported by a job. Choose “One table”.")
+        return redirect("exports", request.project.slug, study.corpus.pk)
     headers = {
         "Content-Disposition": content_disposition_header(True, f"{_stem(study)}-answers.csv"),
         "Cache-Control": "private, no-store",
