@@ -15,6 +15,8 @@ from dialjury.errors import InputError
 GRACE_SECONDS = 3
 PARTS = ("web", "worker", "training", "schedule")
 _PR_SET_PDEATHSIG = 1
+# With a heap for each thread, and Arrow's own besides, every heap keeps its largest job's memory.
+_ONE_HEAP = {"MALLOC_ARENA_MAX": "1", "ARROW_DEFAULT_MEMORY_POOL": "system"}
 
 logger = logging.getLogger(__name__)
 
@@ -44,7 +46,10 @@ def _start(command: list[str]) -> subprocess.Popen[bytes]:
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
 
     return subprocess.Popen(
-        command, process_group=0, preexec_fn=end_with_parent if sys.platform == "linux" else None
+        command,
+        env={**_ONE_HEAP, **os.environ},
+        process_group=0,
+        preexec_fn=end_with_parent if sys.platform == "linux" else None,
     )
 
 
