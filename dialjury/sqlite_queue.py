@@ -33,9 +33,9 @@ class Channel(sqlalchemy.Channel):
                 return loads(payload)
         raise Empty
 
-    def _put(self, queue: str, message: Any, **kwargs: Any) -> None:
-        if not self._database.execute(_ADD, [dumps(message), queue]).rowcount:
-            super()._put(queue, message, **kwargs)  # It makes the queue.
+    def _put(self, queue: str, payload: Any, **kwargs: Any) -> None:
+        if not self._database.execute(_ADD, [dumps(payload), queue]).rowcount:
+            super()._put(queue, payload, **kwargs)  # It makes the queue.
 
 
 class Transport(sqlalchemy.Transport):
