@@ -33,7 +33,8 @@ class Channel(sqlalchemy.Channel):
                 return loads(payload)
         raise Empty
 
-    def _put(self, queue: str, payload: Any, **kwargs: Any) -> None:
+    # Its two base classes name the second parameter differently.
+    def _put(self, queue: str, payload: Any, **kwargs: Any) -> None:  # type: ignore[override]
         if not self._database.execute(_ADD, [dumps(payload), queue]).rowcount:
             super()._put(queue, payload, **kwargs)  # It makes the queue.
 
