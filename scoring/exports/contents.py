@@ -183,8 +183,9 @@ def _with_rated_turns(chunk: Chunk) -> set[int]:
 
 
 def as_iso(moment: str) -> str:
-    """Both databases spell a time in UTC alike, but only PostgreSQL says that it is."""
-    return moment.removesuffix("+00").replace(" ", "T") + "Z"
+    """PostgreSQL, unlike SQLite, says that a time is in UTC and drops its fraction's last zeros."""
+    moment = moment.removesuffix("+00").replace(" ", "T")
+    return (moment.ljust(26, "0") if "." in moment else moment) + "Z"
 
 
 @cache
