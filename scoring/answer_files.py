@@ -6,9 +6,9 @@ from typing import Any
 import pandas as pd
 
 from annotation.formats.answers import Sheet
-from annotation.formats.answers.replies import is_number, numbers_of, shape_of, spellings, whole
+from annotation.formats.answers.replies import numbers_of, shape_of, spellings
 from annotation.formats.answers.sheet import listed
-from annotation.formats.numbers import MISSING, number_in
+from annotation.formats.numbers import MISSING, is_number, number_in, whole
 from dialjury.errors import InputError
 from scoring.stats.ratings import Level, Ratings, make_ratings
 

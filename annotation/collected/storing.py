@@ -17,7 +17,8 @@ from annotation.formats.answers.sheet import listed
 from annotation.formats.dialog import MAX_NAME_LENGTH
 from annotation.importing.ratings import canonical
 from annotation.importing.rows import chunks, insert_rows, to_json
-from annotation.models import Answer, Corpus, Item, Study, Worker
+from annotation.importing.workers import workers_named
+from annotation.models import Answer, Corpus, Item, Study
 from annotation.questionnaires import Questionnaire, Unit
 from annotation.signals import answers_imported
 from annotation.studies import building, check_study_name, hidden_study
@@ -135,7 +136,7 @@ def _store(
     items = _items(
         study, draft, {item: place for item, place in places.items() if item in answered}
     )
-    workers, stored = _workers(study, set(sheet.workers) - {""}), _stored(study)
+    workers, stored = workers_named(study, set(sheet.workers) - {""}), _stored(study)
     counts: dict[str, int] = defaultdict(int)
     reviewed: dict[str, list[int]] = defaultdict(list)
     rows, now, no_details = [], timezone.now(), dict[str, Any]()
@@ -180,15 +181,6 @@ def _items(study: Study, draft: Study, places: dict[str, Place]) -> dict[str, in
         with transaction.atomic():
             insert_rows(Item, ["position", "key", "dialog", "turn"], chunk, study=draft)
     return dict(Item.objects.filter(study__in=[study, draft]).values_list("key", "pk"))
-
-
-def _workers(study: Study, names: set[str]) -> dict[str, int]:
-    same = {"project_id": study.project_id, "channel": "imported"}
-    pks: dict[str, int] = {}
-    for chunk in chunks(sorted(names), 2000):
-        Worker.objects.bulk_create([Worker(key=k, **same) for k in chunk], ignore_conflicts=True)
-        pks.update(Worker.objects.filter(key__in=chunk, **same).values_list("key", "pk"))
-    return pks
 
 
 def _stored(study: Study) -> dict[tuple[int, int | None, str], list[tuple[int, str]]]:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from annotation.formats.answers import Sheet
-from annotation.formats.answers.replies import is_number, numbers_of, shape_of, spellings, ticked
+from annotation.formats.answers.replies import numbers_of, shape_of, spellings, ticked
 from annotation.formats.answers.sheet import LABEL, listed
-from annotation.formats.numbers import MISSING
+from annotation.formats.numbers import MISSING, is_number
 from annotation.formats.tables import column_key
 from annotation.importing.ratings import canonical
 from annotation.importing.rows import to_json

@@ -9,7 +9,7 @@ from typing import Any
 from annotation.formats.columns import Columns
 from annotation.formats.dates import AmbiguousDate, moment_in, proven_order
 from annotation.formats.mapping import date_question
-from annotation.formats.numbers import MISSING, number_in
+from annotation.formats.numbers import MISSING, is_number, whole
 from annotation.formats.tables import column_key
 from dialjury.errors import InputError
 
@@ -38,14 +38,10 @@ def label_name(columns: Columns, position: int) -> str | None:
 def typed(columns: Columns, position: int) -> list[Any]:
     """Numbers if the whole column has them, or else text. None stands for a blank."""
     cells = columns.cells_at(position)
-    if all(cell.lower() in MISSING or readings(cell) for cell in set(cells)):
-        return [_whole(number) for number in columns.table.numbers(columns.name(position))]
+    if all(cell.lower() in MISSING or is_number(cell) for cell in set(cells)):
+        found = columns.table.numbers(columns.name(position))
+        return [None if number is None else whole(number) for number in found]
     return [None if cell.lower() in MISSING else cell for cell in cells]
-
-
-def readings(cell: str) -> list[float]:
-    """The numbers that a cell may mean, with either decimal mark."""
-    return [number for mark in ".," if (number := number_in(cell, mark)) is not None]
 
 
 def numbers(columns: Columns, role: str) -> list[float | None]:
@@ -99,13 +95,9 @@ def digest_of(*parts: Iterable[object]) -> str:
     """Names what a table says, however it was saved."""
     digest = sha256()
     for part in parts:
-        digest.update("\0".join(map(str, part)).encode(errors="replace"))
+        digest.update("\0".join(map(str, part)).encode())
     return digest.hexdigest()[:12]
 
 
 def _are_clock_times(cells: list[str]) -> bool:
     return all(":" in cell[:3] for cell in cells if cell)
-
-
-def _whole(number: float | None) -> float | int | None:
-    return int(number) if number is not None and number.is_integer() else number

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, ConfigDict, Field, TypeAdapter, ValidationE
 from typing_extensions import TypedDict
 
 from annotation.formats.dates import iso_time, moment_in
-from annotation.formats.numbers import MISSING, number_in
+from annotation.formats.numbers import MISSING, number_in, whole
 from dialjury.errors import InputError
 
 MAX_TURNS = 10_000
@@ -36,7 +36,7 @@ def _numeric_targets(labels: dict[str, Any]) -> dict[str, Any]:
             text = labels[name].strip().lower()
             number = number_in({"true": "1", "false": "0"}.get(text, text).replace(",", "."), ".")
             if number is not None:
-                labels[name] = int(number) if number.is_integer() else number
+                labels[name] = whole(number)
             elif text in MISSING:
                 del labels[name]
     return labels
@@ -196,9 +196,14 @@ def _tidy(raw: object, shape: type) -> Any:
     return tidy
 
 
+def field_path(location: tuple[int | str, ...]) -> str:
+    """Where pydantic found a fault, as in `turns[0].text`."""
+    return "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in location).lstrip(".")
+
+
 def _explain(error: ValidationError) -> str:
     first = error.errors()[0]
-    path = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in first["loc"]).lstrip(".")
+    path = field_path(first["loc"])
     if not path:
         return 'a dialog should be an object, such as {"turns": […]}.'
     if first["type"] == "missing":

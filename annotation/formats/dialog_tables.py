@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from annotation.formats.cells import drop_undated_time
 from annotation.formats.columns import EXPECTED, Columns, columns_of
 from annotation.formats.files import File
+from annotation.formats.jsonl import TURNS_KEY
 from annotation.formats.reader import Found, NoDialogs, Reader
 from annotation.formats.sources import Source
 from annotation.formats.tables import read_table
@@ -14,15 +15,14 @@ from annotation.formats.turn_rows import dialogs_of_turns
 from dialjury.errors import InputError
 
 _SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".xlsm")
-_JSON_ROWS = re.compile(r'\s*(\[\s*[\[{]|\{ *"[^\r\n]*,[^\r\n]*\}[ \t]*[\r\n]+\{)')
-_TURNS = re.compile(r'"turns"\s*:\s*\[', re.IGNORECASE)
+_JSON_ROWS = re.compile(r'\s*(\[\s*[\[{]|\{ *"[^\r\n,]*,[^\r\n]*\}[ \t]*[\r\n]+\{)')
 
 
 def _recognises(file: File, head: str) -> bool:
     if file.name.lower().endswith(_SUFFIXES) or file.start(4) == b"PK\x03\x04":
         return True
     if head.lstrip().startswith(("[", "{")):
-        return bool(_JSON_ROWS.match(head)) and not _TURNS.search(head)
+        return bool(_JSON_ROWS.match(head)) and not TURNS_KEY.search(head)
     lines = [line for line in head[:20_000].splitlines() if line.strip()][:20]
     n_separated = max(sum(mark in line for line in lines) for mark in ",;\t|")
     return "\0" not in head and n_separated >= 2

@@ -4,6 +4,7 @@ import errno
 import hashlib
 import io
 import lzma
+import tarfile
 import zlib
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
@@ -19,6 +20,13 @@ from dialjury.errors import InputError
 MB = 1024 * 1024
 MAX_LINE_LENGTH = 32 * MB
 MAX_DOCUMENT_BYTES = 512 * MB  # For formats that cannot be read a line at a time.
+
+# What the standard library raises on a damaged archive. The built-in ones come from nonsense in a
+# member's header, such as an unknown method or a dictionary of gigabytes.
+DAMAGE = (
+    *(BadZipFile, tarfile.TarError, lzma.LZMAError, zlib.error, EOFError),
+    *(RuntimeError, ValueError, OverflowError, MemoryError),
+)
 
 _BLOCK_BYTES = MB // 4
 _ENCODINGS = (
@@ -62,23 +70,16 @@ class File:
         try:
             with self._opened() as stream:
                 yield stream
-        except (
-            OSError,
-            EOFError,
-            BadZipFile,
-            NotImplementedError,
-            zlib.error,
-            lzma.LZMAError,
-        ) as error:
+        except (OSError, EOFError, BadZipFile, zlib.error, lzma.LZMAError, MemoryError) as error:
             if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
                 raise  # From copying it: the fault is not the file's.
-            cause = getattr(error, "strerror", None) or error
+            cause = getattr(error, "strerror", None) or str(error) or "it needs too much memory"
             raise InputError(f"{self.name} cannot be read: {cause}.") from None
 
     def _opened(self) -> IO[bytes]:
         try:
             return self.opener()
-        except (ValueError, OverflowError) as error:  # Nonsense in a zip member's header.
+        except DAMAGE as error:
             raise BadZipFile(error) from None
 
     def start(self, n_bytes: int) -> bytes:
@@ -118,7 +119,10 @@ class File:
             text = self.content().decode(self.encoding)
         except UnicodeError:
             raise self._undecodable() from None
-        return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+        text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+        if "\0" in text:
+            raise self._with_nul(text.count("\n", 0, text.index("\0")) + 1)
+        return text
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Each line with its number, from 1, without holding the file in memory."""
@@ -129,6 +133,8 @@ class File:
                     if len(line) == MAX_LINE_LENGTH:
                         limit = MAX_LINE_LENGTH // MB
                         raise InputError(f"{self.place(number)} is longer than {limit} MB.")
+                    if "\0" in line:
+                        raise self._with_nul(number)
                     self.n_read += len(line)
                     yield number, line.lstrip("\ufeff")  # Joined files have a mark at each seam.
         except UnicodeError:
@@ -143,9 +149,15 @@ class File:
                 digest.update(line.encode() + b"\n")
         return digest.hexdigest()[:12]
 
+    def _with_nul(self, line: int) -> InputError:
+        return InputError(f"{self.place(line)}: the text holds a NUL character. Remove it.")
+
     def _undecodable(self) -> InputError:
         with self.open() as stream, io.TextIOWrapper(stream, self.encoding, "replace") as text:
-            line = next((n for n, line in enumerate(text, 1) if "\ufffd" in line), 1)
+            try:
+                line = next((n for n, line in enumerate(text, 1) if "\ufffd" in line), 1)
+            except UnicodeError:  # UTF-16 and UTF-32 insist on their mark, even so.
+                line = 1
         return InputError(
             f"{self.place(line)}: this is not {self.encoding} text. Save the file as UTF-8."
         )

@@ -12,7 +12,7 @@ from dialjury.errors import InputError
 FORMAT_VERSION = 1
 
 _JSON_START = re.compile(r"\s*[\[{]")
-_TURNS = re.compile(r'"turns"\s*:\s*\[', re.IGNORECASE)
+TURNS_KEY = re.compile(r'"turns"\s*:\s*\[', re.IGNORECASE)
 _SPEAKER = re.compile(r'"speaker"\s*:', re.IGNORECASE)
 
 
@@ -20,7 +20,7 @@ def _recognises(file: File, head: str) -> bool:
     # A damaged file of ours must get its error, not be passed over as something else.
     if file.name.lower().endswith((".jsonl", ".ndjson")):
         return bool(head.strip())
-    return bool(_JSON_START.match(head) and _TURNS.search(head) and _SPEAKER.search(head))
+    return bool(_JSON_START.match(head) and TURNS_KEY.search(head) and _SPEAKER.search(head))
 
 
 def _read(file: File, source: Source) -> Iterator[Found]:

@@ -28,7 +28,20 @@ def number_in(text: str, decimal_mark: str) -> float | None:
     return number if math.isfinite(number) else None
 
 
+def readings(text: str) -> dict[str, float]:
+    """The numbers that a text may mean, by the decimal mark that gives each."""
+    return {mark: number for mark in ".," if (number := number_in(text, mark)) is not None}
+
+
+def is_number(text: str) -> bool:
+    return bool(readings(text))
+
+
 def proven_marks(texts: Iterable[str]) -> set[str]:
     """The decimal marks without which some of these texts would not be numbers."""
-    readings = ([mark for mark in ".," if number_in(text, mark) is not None] for text in texts)
-    return {marks[0] for marks in readings if len(marks) == 1}
+    return {mark for found in map(readings, texts) if len(found) == 1 for mark in found}
+
+
+def whole(number: float) -> int | float:
+    """4.0 as 4. Past 2**53, an integer would claim digits that the float never had."""
+    return int(number) if number.is_integer() and abs(number) < 2**53 else number

@@ -9,10 +9,17 @@ from typing import Any
 import orjson
 
 from annotation.formats.files import File
+from annotation.formats.storable import storable
 from dialjury.errors import InputError
 
+
+def _integer(digits: str) -> int | str:
+    """One beyond 64 bits is an id, and keeps its digits as text."""
+    return number if len(digits) < 21 and -(2**63) <= (number := int(digits)) < 2**64 else digits
+
+
 # Python and pandas write NaN for a missing value; and a cell may hold a raw tab.
-_DECODER = json.JSONDecoder(parse_constant=lambda _: None, strict=False)
+_DECODER = json.JSONDecoder(parse_int=_integer, parse_constant=lambda _: None, strict=False)
 _GAP = re.compile(r"[\s,]*")
 # A list of objects or an object whose first line ends before it does.
 _DOCUMENT = re.compile(r"\s*(\[|\{[^\n]*[^\s}][ \t]*[\r\n]\s*[\"{]|\{\s*[\r\n])")
@@ -31,17 +38,14 @@ def json_records(file: File) -> Iterator[tuple[int, Any]]:
         except orjson.JSONDecodeError:
             yield from _records_in(line.rstrip(), file, number)
         else:
-            yield number, record
+            yield number, storable(record, file.place(number))
 
 
 def digest_of_records(file: File) -> str:
     """Names the content, whatever its layout, escapes and order of keys."""
     digest = hashlib.sha256()
     for _, record in json_records(File(file.name, file.size, file.opener)):
-        try:
-            digest.update(orjson.dumps(record, option=orjson.OPT_SORT_KEYS))
-        except orjson.JSONEncodeError:  # Storing it will give the cause.
-            digest.update(b"?")
+        digest.update(orjson.dumps(record, option=orjson.OPT_SORT_KEYS))
     return digest.hexdigest()[:12]
 
 
@@ -49,13 +53,13 @@ def json_document(file: File) -> Any:
     """The one value that a file holds."""
     text = file.text()
     try:
-        return orjson.loads(text)
+        return storable(orjson.loads(text), file.name)
     except orjson.JSONDecodeError:
         value, end = _value_at(text, len(text) - len(text.lstrip()), file, 1)
     if text[end:].strip():
         line = text.count("\n", 0, end) + 1
         raise InputError(f"{file.place(line)}: there is more text after the end of the JSON.")
-    return value
+    return storable(value, file.name)
 
 
 def _records_in(text: str, file: File, first_line: int = 1) -> Iterator[tuple[int, Any]]:
@@ -69,7 +73,7 @@ def _records_in(text: str, file: File, first_line: int = 1) -> Iterator[tuple[in
             line, counted_to = line + text.count("\n", counted_to, position), position
             record, position = _value_at(text, position, file, first_line)
             file.n_read = max(file.n_read, position)
-            yield line, record
+            yield line, storable(record, file.place(line))
         position = _past_gap(text, position)
     if in_list:
         raise InputError(f"{file.place(line)}: the list has no closing ]. Is the file cut short?")
@@ -87,8 +91,6 @@ def _value_at(text: str, position: int, file: File, first_line: int) -> tuple[An
         cause = error.msg[0].lower() + error.msg[1:].removesuffix(" at")
         place = file.place(first_line + error.lineno - 1)
         raise InputError(f"{place}: not valid JSON ({cause} at column {error.colno}).") from None
-    except (RecursionError, ValueError):
+    except RecursionError:
         place = file.place(first_line + text.count("\n", 0, position))
-        raise InputError(
-            f"{place}: the JSON is nested too deeply or a number is too long."
-        ) from None
+        raise InputError(f"{place}: the JSON is nested too deeply.") from None

@@ -66,7 +66,10 @@ def expecting(title: str, place: str) -> Iterator[None]:
         yield
     except KeyError as error:
         raise InputError(f"{place}: the field {error} is missing.") from None
-    except (TypeError, ValueError, AttributeError, OverflowError, IndexError) as error:
+    except (TypeError, AttributeError, IndexError) as error:
+        cause = f"a field holds the wrong kind of value ({error})"
+        raise InputError(f"{place} is not valid {title}: {cause}.") from None
+    except (ValueError, OverflowError) as error:
         raise InputError(f"{place} is not valid {title}: {error}.") from None
 
 

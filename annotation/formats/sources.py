@@ -8,15 +8,14 @@ import posixpath
 import re
 import tarfile
 import tempfile
-import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cached_property, partial
 from pathlib import Path
 from typing import IO, Any
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
-from annotation.formats.files import MB, File
+from annotation.formats.files import DAMAGE, MB, File
 from annotation.formats.mapping import Mapping
 from dialjury.errors import InputError
 
@@ -33,10 +32,6 @@ _COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\xfd7zXZ": lzma.open,
 }
 _ARCHIVE_SUFFIXES = (".zip", ".tar", ".tgz", ".gz", ".bz2", ".xz")
-_DAMAGE = (
-    *(BadZipFile, tarfile.TarError, lzma.LZMAError, zlib.error, EOFError),
-    *(NotImplementedError, ValueError, OverflowError),  # Nonsense in a member's header.
-)
 _LITTER = re.compile(r"(^|/)(__MACOSX/|\.git/|\._[^/]*$|\.DS_Store$|Thumbs\.db$)")
 _ESCAPING = re.compile(r"^/|^[A-Za-z]:|(^|/)\.\.(/|$)")
 
@@ -170,7 +165,7 @@ class _Unpacker:
                 self._add_zip(file, depth + 1)
             else:
                 self._add_stream(file, decompress, depth + 1)
-        except _DAMAGE as error:
+        except DAMAGE as error:
             raise InputError(f"{file.name} is damaged or cut short: {error}.") from None
 
     def _add_zip(self, file: File, depth: int) -> None:
@@ -227,7 +222,7 @@ def _is_tar(start: bytes) -> bool:
 
 
 def _name_within(archive: File, member: str) -> str:
-    path = member.replace("\\", "/").encode(errors="replace").decode()
+    path = member.replace("\\", "/").replace("\0", "?").encode(errors="replace").decode()
     if _ESCAPING.search(path):
-        raise InputError(f"{archive.name} holds the path “{member}”, which leads outside it.")
+        raise InputError(f"{archive.name} holds the path “{path[:200]}”, which leads outside it.")
     return f"{archive.name}/{path.removeprefix('./')}"

@@ -16,13 +16,13 @@ from contextlib import suppress
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError
 
-import orjson
 from defusedxml import DefusedXmlException, ElementTree
 
 from annotation.formats.files import File
 from annotation.formats.reader import Found, Reader
 from annotation.formats.shapes import Json, expecting, present
 from annotation.formats.sources import Source
+from annotation.formats.storable import json_in
 from dialjury.errors import InputError
 
 JSON_FIELDS = {
@@ -32,7 +32,7 @@ JSON_FIELDS = {
 MAX_DEPTH = 50
 
 _ROOT = re.compile(r"<(\w+:)?(corpora|corpus|dialogue)[\s>]|<!DOCTYPE (\w+:)?(corp|dialogue)")
-_CLOCK = re.compile(r"(\d+):(\d\d):(\d\d(?:\.\d+)?)")
+_CLOCK = re.compile(r"(\d{1,6}):(\d\d):(\d\d(?:\.\d+)?)")
 _DAY_SECONDS = 24 * 3600
 _TARGETS = {"satisfaction", "task_success", "gender", "anger", "miscommunication", "asr_error"}
 
@@ -156,7 +156,7 @@ def _add_attributes(record: Json, element: Element) -> Json:
         name, value = attribute.attrib["name"], _value(attribute)
         category, _, study = attribute.get("category", "label").partition(":")
         if category == "log":
-            record[name] = orjson.loads(value) if name in JSON_FIELDS else value
+            record[name] = json_in(value) if name in JSON_FIELDS else value
         elif category == "answer":
             given = answers.setdefault((study, attribute.get("annotator")), [{}])
             if name in given[-1]:  # This rater, or another unknown one, answers again.
@@ -178,8 +178,8 @@ def _add_attributes(record: Json, element: Element) -> Json:
 def _unpacked(value: Any) -> Any:
     """The schema has no type for lists and objects, so our exports write them as JSON."""
     if isinstance(value, str) and value.startswith(("[", "{")):
-        with suppress(orjson.JSONDecodeError):
-            return orjson.loads(value)
+        with suppress(ValueError):
+            return json_in(value)
     return value
 
 

@@ -7,40 +7,29 @@ import csv
 import io
 import json
 import re
-import zlib
 from array import array
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, time
-from functools import reduce
+from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
-from zipfile import BadZipFile, ZipFile
 
-from python_calamine import CalamineError, CalamineWorkbook
-
-from annotation.formats.files import MAX_DOCUMENT_BYTES, MAX_LINE_LENGTH, MB, File
-from annotation.formats.numbers import MISSING, number_in, proven_marks
+from annotation.formats.files import MAX_LINE_LENGTH, MB, File
+from annotation.formats.numbers import MISSING, is_number, proven_marks, readings
 from annotation.formats.records import json_records
+from annotation.formats.storable import storable
+from annotation.formats.workbooks import MAX_CELLS, is_workbook, sheets_of
 from dialjury.errors import InputError
 
 Row = tuple[int, list[str]]  # The line that it starts on, and its cells.
-
-MAX_SHEET_CELLS = 50_000_000
 
 _N_HEAD_ROWS = 50
 _N_ROWS_AT_ONCE = 500
 _MAX_SHARED_TEXTS = 50_000
 _DELIMITERS = ",;\t|"
 _TOTALS = {"total", "totals", "grand total", "sum", "average", "mean"}
-_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_WORKBOOK_DAMAGE = (
-    *(CalamineError, BadZipFile, zlib.error, EOFError, OSError),
-    *(RuntimeError, ValueError, OverflowError),  # Nonsense in a member's header, or in a date.
-)
-_CELL_COLUMN = re.compile(rb' r="([A-Za-z]{1,8})\d')
-_CELL_ROW = re.compile(rb' r="[A-Za-z]*(\d{1,12})')
 _JSON_START = re.compile(r"\s*(\[\s*[\[{\]]|\{\s*\")")
 
 csv.field_size_limit(MAX_LINE_LENGTH)
@@ -49,6 +38,12 @@ csv.field_size_limit(MAX_LINE_LENGTH)
 def column_key(name: str) -> str:
     """`Worker ID`, `worker_id` and `WorkerId` are one name."""
     return re.sub(r"[\s_\-#]+", "", name).casefold()
+
+
+def check_span(name: str, n_cells: int) -> None:
+    """Rows that each name other columns make a table that is far larger than its file."""
+    if n_cells > MAX_CELLS:
+        raise InputError(f"{name} would make a table of over {MAX_CELLS:,} cells. Split it.")
 
 
 @dataclass(frozen=True)
@@ -68,15 +63,21 @@ class Table:
 
     def find(self, *names: str) -> int | None:
         """The position of the column with the first of these names that the table has."""
-        keys = [column_key(column) for column in self.columns]
         for name in names:
-            if self.columns.count(name) == 1:
-                return self.columns.index(name)
-            if keys.count(column_key(name)) > 1:
+            alike = self._positions.get(column_key(name), [])
+            exact = [position for position in alike if self.columns[position] == name]
+            if len(alike) > 1 and len(exact) != 1:
                 raise InputError(f"{self.name} has several columns named “{name}”. Keep one.")
-            if column_key(name) in keys:
-                return keys.index(column_key(name))
+            if alike:
+                return (exact or alike)[0]
         return None
+
+    @cached_property
+    def _positions(self) -> dict[str, list[int]]:
+        positions: dict[str, list[int]] = {}
+        for position, name in enumerate(self.columns):
+            positions.setdefault(column_key(name), []).append(position)
+        return positions
 
     def column(self, *names: str) -> list[str]:
         """The cells of a column that must be there, under one of these names."""
@@ -93,19 +94,18 @@ class Table:
         marks = proven_marks(texts)
         values: dict[str, float] = {}
         for text in texts:
-            readings = {m: n for m in ".," if (n := number_in(text, m)) is not None}
-            if len(set(readings.values())) > 1:
-                readings = {m: n for m, n in readings.items() if self._allows(m, text, marks)}
-            if len(set(readings.values())) != 1:
-                is_number = any(number_in(text, mark) is not None for mark in ".,")
+            found = readings(text)
+            if len(set(found.values())) > 1:
+                found = {m: n for m, n in found.items() if self._allows(m, text, marks)}
+            if len(set(found.values())) != 1:
                 cause = (
                     "could be a decimal or a thousand. Write it without a thousands separator, "
                     "or with another number of decimals"
-                    if is_number
+                    if is_number(text)
                     else "is not a number"
                 )
                 raise InputError(f"{self.place(cells.index(text))}: “{text[:60]}” {cause}.")
-            values[text] = next(iter(readings.values()))
+            values[text] = next(iter(found.values()))
         return [values.get(text) for text in cells]
 
     def _allows(self, mark: str, text: str, proven: set[str]) -> bool:
@@ -120,12 +120,14 @@ def read_table(source: Path | str | File, *, expected: Collection[str] = ()) -> 
     """Read a table. `expected` are column names that help to find its header and its sheet."""
     file = source if isinstance(source, File) else File.at(Path(source))
     keys = {column_key(name) for name in expected}
-    if file.start(4) in _WORKBOOK_STARTS:
+    if is_workbook(file):
         return _table(file, _sheet_rows(file, keys), keys)
-    if _JSON_START.match(file.head()):
-        return _table(file, _whole_characters(file, _json_rows(file)), keys)
+    head = file.head()
+    if _JSON_START.match(head):
+        return _table(file, _json_rows(file), keys)
     file.check_size()
-    head = _without_nul(file, file.head())
+    if "\0" in head:
+        raise InputError(f"{file.name} is not a table. Use CSV, TSV, XLSX or a JSON list.")
     delimiter = max(_DELIMITERS, key=lambda candidate: _fit(head, candidate, keys))
     try:
         return _table(file, _text_rows(file, delimiter), keys, delimiter)
@@ -133,18 +135,8 @@ def read_table(source: Path | str | File, *, expected: Collection[str] = ()) -> 
         if delimiter != "\t":
             raise
     # Many programs write tab-separated text without quoting, so its quotes are only quotes.
-    rows = enumerate((line.split("\t") for line in _lines(file)), 1)
+    rows = ((number, line.split("\t")) for number, line in file.lines())
     return _table(file, rows, keys, delimiter)
-
-
-def _lines(file: File) -> Iterator[str]:
-    return (_without_nul(file, line) for _, line in file.lines())
-
-
-def _without_nul(file: File, text: str) -> str:
-    if "\0" in text:
-        raise InputError(f"{file.name} is not a table. Use CSV, TSV, XLSX or a JSON list.")
-    return text
 
 
 def _table(file: File, raw: Iterable[Row], keys: set[str], delimiter: str = "") -> Table:
@@ -175,7 +167,7 @@ def _table(file: File, raw: Iterable[Row], keys: set[str], delimiter: str = "") 
 
 
 def _fitted(file: File, rows: Iterable[Row], header: list[str], delimiter: str) -> Iterator[Row]:
-    width = len(header)
+    width, n_padded = len(header), 0
     for line, cells in rows:
         if len(cells) != width:
             if _is_comment(cells):
@@ -185,6 +177,7 @@ def _fitted(file: File, rows: Iterable[Row], header: list[str], delimiter: str) 
                     f"{file.place(line)} has {len(cells)} cells, but the header has {width}. "
                     f"Put quotes around a value that holds “{delimiter or ','}”."
                 )
+            check_span(file.name, n_padded := n_padded + max(0, width - len(cells)))
             cells = (cells + [""] * width)[:width]
         if cells != header:  # Files that were joined repeat it.
             yield line, cells
@@ -231,7 +224,8 @@ def _fit(text: str, delimiter: str, keys: set[str]) -> tuple[int, int, int]:
 
 
 def _text_rows(file: File, delimiter: str) -> Iterator[Row]:
-    reader = csv.reader(_lines(file), delimiter=delimiter, skipinitialspace=True, strict=True)
+    lines = (line for _, line in file.lines())
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     line = 1
     try:
         for cells in reader:
@@ -248,19 +242,10 @@ def _text_rows(file: File, delimiter: str) -> Iterator[Row]:
 
 def _sheet_rows(file: File, keys: set[str]) -> list[Row]:
     """The rows of the sheet that has the expected columns, or of the only one with a table."""
-    content = file.content()
-    try:
-        if content.startswith(b"PK"):
-            _check_size(file, ZipFile(io.BytesIO(content)))
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheets = {}
-        for name in book.sheet_names:
-            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-            first = sheet.start[0] + 1 if sheet.start else 1
-            cells = ([_cell_text(value) for value in row] for row in sheet.to_python())
-            sheets[name] = list(_filled(enumerate(cells, first)))
-    except _WORKBOOK_DAMAGE as error:
-        raise InputError(f"{file.name} cannot be read as a workbook: {error}.") from None
+    sheets = {
+        name: list(_filled((number, list(map(_cell_text, row))) for number, row in rows))
+        for name, rows in sheets_of(file).items()
+    }
     fits = {
         name: max((_n_expected(c, keys), sum(map(bool, c)) > 1) for _, c in rows[:_N_HEAD_ROWS])
         for name, rows in sheets.items()
@@ -270,24 +255,8 @@ def _sheet_rows(file: File, keys: set[str]) -> list[Row]:
     if len(best) > 1:
         names = " and ".join(f"“{name}”" for name in best)
         raise InputError(f"{file.name} has a table on the sheets {names}. Save one on its own.")
-    return sheets[best[0]] if best else []
-
-
-def _check_size(file: File, book: ZipFile) -> None:
-    if sum(member.file_size for member in book.infolist()) > MAX_DOCUMENT_BYTES:
-        raise InputError(f"{file.name} unpacks to over {MAX_DOCUMENT_BYTES // MB} MB.")
-    # Calamine lays out the whole rectangle, and aborts the process if memory runs out.
-    for name in (name for name in book.namelist() if "worksheets/" in name):
-        sheet = book.read(name)
-        last = max(
-            set(_CELL_COLUMN.findall(sheet)), key=lambda c: (len(c), c.upper()), default=b"A"
-        )
-        n_columns = reduce(lambda n, letter: 26 * n + letter - 64, last.upper(), 0)
-        if n_columns * max(map(int, _CELL_ROW.findall(sheet)), default=1) > MAX_SHEET_CELLS:
-            raise InputError(
-                f"{file.name} has a sheet that spans over {MAX_SHEET_CELLS:,} cells. Delete stray "
-                "cells far from the table, or save it as CSV."
-            )
+    rows = sheets[best[0]] if best else []
+    return [(number, storable(cells, file.place(number))) for number, cells in rows]
 
 
 def _json_rows(file: File) -> list[Row]:
@@ -298,18 +267,9 @@ def _json_rows(file: File) -> list[Row]:
         if not isinstance(record, dict):
             raise InputError(f"{file.place(line)}: each row should be an object.")
     header = list(dict.fromkeys(key for _, record in records for key in record))
+    check_span(file.name, len(header) * len(records))
     rows = [(line, [_cell_text(record.get(key)) for key in header]) for line, record in records]
     return [(1, header), *rows]
-
-
-def _whole_characters(file: File, rows: Iterable[Row]) -> Iterator[Row]:
-    """JSON can spell half of a character, which nothing after this could hold."""
-    for line, cells in rows:
-        try:
-            "".join(cells).encode()
-        except UnicodeEncodeError:
-            raise InputError(f"{file.place(line)} holds half of a Unicode character.") from None
-        yield line, cells
 
 
 def _cell_text(value: object) -> str:
@@ -320,5 +280,5 @@ def _cell_text(value: object) -> str:
     if isinstance(value, date | time):
         return value.isoformat()
     if isinstance(value, bool | list | dict):
-        return json.dumps(value, ensure_ascii=False, separators=(",", ":"))  # Of any size.
+        return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
     return "" if value is None else str(value)

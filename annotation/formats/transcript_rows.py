@@ -8,7 +8,7 @@ from typing import Any
 from annotation.formats import cells
 from annotation.formats.columns import Columns
 from annotation.formats.dates import iso_time
-from annotation.formats.numbers import MISSING
+from annotation.formats.numbers import MISSING, is_number, readings
 from annotation.formats.reader import Found
 from annotation.formats.shapes import Json, filled, present
 from annotation.formats.transcripts import dialog_in, sides_in
@@ -77,8 +77,8 @@ def _at(fields: dict[str, list[Any]], row: int) -> Json | None:
 def _is_a_scale(column: list[str]) -> bool:
     """A stray word among the points does not stop it from being one."""
     counts = Counter(cell for cell in column if cell.lower() not in MISSING)
-    points = (cell for cell in counts if any(0 <= n <= 10 for n in cells.readings(cell)))
-    numbers = (cell for cell in counts if cells.readings(cell))
+    points = (cell for cell in counts if any(0 <= n <= 10 for n in readings(cell).values()))
+    numbers = (cell for cell in counts if is_number(cell))
     n_points = sum(counts[cell] for cell in points)
     return n_points == sum(counts[cell] for cell in numbers) > 0.8 * counts.total()
 

@@ -22,7 +22,8 @@ _PREFIX = re.compile(
 _USUAL = rf"(?:{'|'.join(SPEAKER_NAMES)}) *[:：]"
 _FIRST_USUAL = re.compile(rf"(?:(?P<in_cell>[,;|\"]|\S\t)|^|\r) *{_USUAL}", re.I | re.M)
 _HEADING = re.compile(
-    r"[-=#*_ ]*(?:dialog(?:ue)?|conversation|call|session|chat)(?: id)?[ :#_-]+\S*\d\S*[-=#*_ ]*"
+    r"[-=#*_ ]*(?:dialog(?:ue)?|conversation|call|session|chat)(?: id)?"
+    r"[ :#_-]++(?=\S*\d)\S++[-=#*_ ]*"
     r"|[-=*_]{3,}",
     re.IGNORECASE,
 )

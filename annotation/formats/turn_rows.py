@@ -1,7 +1,7 @@
 """A table with a turn per row, or with a user's turn and its reply."""
 
 from collections.abc import Iterator, Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 from itertools import pairwise
 from typing import Any
 
@@ -104,7 +104,7 @@ def _groups(columns: Columns, times: Times, numbers: list[Any]) -> dict[str, lis
         return _by_id(columns)
     name = columns.table.name
     if columns.mapping.gap_minutes is not None:
-        runs = _cut_at_gaps(columns, times, timedelta(minutes=columns.mapping.gap_minutes))
+        runs = _cut_at_gaps(columns, times, columns.mapping.gap_minutes)
     elif times:
         raise columns.question(
             f"{name} has no column of dialog ids.",
@@ -143,7 +143,7 @@ def _by_id(columns: Columns) -> dict[str, list[int]]:
     return groups
 
 
-def _cut_at_gaps(columns: Columns, times: Times, gap: timedelta) -> list[list[int]]:
+def _cut_at_gaps(columns: Columns, times: Times, minutes: float) -> list[list[int]]:
     table, callers = columns.table, columns.cells("caller")
     if not times:
         raise columns.question(
@@ -166,7 +166,7 @@ def _cut_at_gaps(columns: Columns, times: Times, gap: timedelta) -> list[list[in
     for timed in map(sorted, by_caller.values()):
         runs.append([timed[0][1]])
         for (before, _), (moment, row) in pairwise(timed):
-            if moment - before > gap:
+            if (moment - before).total_seconds() > 60 * minutes:
                 runs.append([])
             runs[-1].append(row)
     return sorted(runs, key=lambda rows: (times[rows[0]], rows[0]))

@@ -7,14 +7,12 @@ systems", SIGIR. A rating's position in its list does not identify the rater.
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any
 
 from annotation.formats.files import File
 from annotation.formats.reader import Found, Reader
+from annotation.formats.shapes import Json
 from annotation.formats.sources import Source
 from dialjury.errors import InputError
-
-Json = dict[str, Any]
 
 _TURN = re.compile(r'^ *"?(USER|SYSTEM)"? *\t', re.IGNORECASE | re.MULTILINE)
 _RATED = re.compile(

@@ -11,7 +11,8 @@ from django.db.models import Max
 from annotation.importing.lifecycle import writing
 from annotation.importing.ratings import RatingCollector, Ratings, canonical
 from annotation.importing.rows import chunks, insert_rows, to_json
-from annotation.models import Answer, Dialog, Import, Item, Study, Worker
+from annotation.importing.workers import workers_named
+from annotation.models import Answer, Dialog, Import, Item, Study
 from annotation.questionnaires import check_values
 from annotation.signals import answers_imported
 from dialjury.errors import InputError
@@ -98,7 +99,9 @@ class _StudyWriter:
         self._items = Item.objects.filter(study=self.study)
         last = self._items.aggregate(last=Max("position"))["last"]
         self._next_position = 0 if last is None else last + 1
-        self._workers = {} if self._is_collected_here else self._workers_named(ratings.workers)
+        self._workers = workers_named(
+            self.study, () if self._is_collected_here else ratings.workers
+        )
 
     def write(self, given: Sequence[tuple[Place, list[Any]]], keys: dict[int, str]) -> set[int]:
         """Store the answers that are not there yet, and return the dialogs that gained one.
@@ -174,17 +177,6 @@ class _StudyWriter:
         insert_rows(Item, _ITEM_FIELDS, rows, study=self.study, imported_by=self._record)
         self._next_position += len(rows)
 
-    def _workers_named(self, names: set[str]) -> dict[str, int]:
-        channel = "simulated" if self.study.is_simulated else "imported"
-        same = {"project": self.study.project, "channel": channel}
-        pks: dict[str, int] = {}
-        for chunk in chunks(sorted(names), 2000):
-            Worker.objects.bulk_create(
-                [Worker(key=k, **same) for k in chunk], ignore_conflicts=True
-            )
-            pks.update(Worker.objects.filter(key__in=chunk, **same).values_list("key", "pk"))
-        return pks
-
 
 def _details(meta: dict[str, Any], is_counted: bool, now: datetime) -> tuple[Any, ...]:
     """The `_DETAIL_FIELDS`, from what our exports put in `meta`. The rest of it stays there."""
@@ -199,7 +191,9 @@ def _details(meta: dict[str, Any], is_counted: bool, now: datetime) -> tuple[Any
     )
     if state == Answer.State.CONFIRMED and purpose == Answer.Purpose.WORK and not is_surplus:
         is_excluded = is_excluded or not is_counted
-    seconds = taken("seconds", lambda value: type(value) in (int, float), None)
+    seconds = taken(
+        "seconds", lambda value: type(value) in (int, float) and abs(value) < 2**53, None
+    )
     created_at = _moment(taken("created_at", _moment, None)) or now
     stamp = connection.ops.adapt_datetimefield_value(created_at)
     return state, purpose, is_excluded, is_surplus, is_extra, seconds, stamp, to_json(meta)

@@ -1,5 +1,6 @@
 """Imports as jobs, from the command line and from uploads."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ from django.urls import reverse
 from django.utils.text import get_text_list
 
 from annotation import uploads
+from annotation.formats.files import File
 from annotation.formats.mapping import Mapping, MappingNeeded
 from annotation.importing.imports import import_files
 from annotation.models import Import
@@ -17,46 +19,14 @@ from dialjury.jobs.queue import Progress
 from dialjury.jobs.running import Cancelled
 
 
-def import_paths(
-    progress: Progress,
-    *,
-    project_id: int,
-    name: str,
-    paths: list[str],
-    format_name: str | None,
-    mapping: dict[str, Any] | None = None,
-) -> dict[str, Any]:
-    project, given = Project.objects.get(pk=project_id), [Path(path) for path in paths]
-    record = import_files(
-        project,
-        name,
-        given,
-        format_name=format_name,
-        mapping=Mapping(**mapping or {}),
-        progress=progress,
-    )
-    return _result(record)
+def import_paths(progress: Progress, *, paths: list[str], **options: Any) -> dict[str, Any]:
+    return _result(_import(progress, [Path(path) for path in paths], **options))
 
 
-def import_upload(
-    progress: Progress,
-    *,
-    project_id: int,
-    name: str,
-    stored: list[list[str]],
-    format_name: str | None,
-    mapping: dict[str, Any] | None = None,
-) -> dict[str, Any]:
-    project, given = Project.objects.get(pk=project_id), uploads.files_of(stored)
+def import_upload(progress: Progress, *, stored: list[list[str]], **options: Any) -> dict[str, Any]:
+    project, given = Project.objects.get(pk=options["project_id"]), uploads.files_of(stored)
     try:
-        record = import_files(
-            project,
-            name,
-            given,
-            format_name=format_name,
-            mapping=Mapping(**mapping or {}),
-            progress=progress,
-        )
+        record = _import(progress, given, **options)
     except MappingNeeded as question:  # The upload is kept for the job that has the answer.
         assert progress.job is not None
         return {
@@ -71,6 +41,21 @@ def import_upload(
         raise InputError(f"{error} Nothing was imported.") from None
     uploads.delete(stored)
     return _result(record) | {"url": reverse("corpus", args=[project.slug, record.corpus_id])}
+
+
+def _import(
+    progress: Progress,
+    given: Sequence[Path | File],
+    *,
+    project_id: int,
+    name: str,
+    format_name: str | None,
+    mapping: dict[str, Any] | None = None,
+) -> Import:
+    project, chosen = Project.objects.get(pk=project_id), Mapping(**mapping or {})
+    return import_files(
+        project, name, given, format_name=format_name, mapping=chosen, progress=progress
+    )
 
 
 def _result(record: Import) -> dict[str, Any]:

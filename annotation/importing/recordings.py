@@ -55,15 +55,10 @@ def store_recordings(record: Import, named: Sequence[Named], progress: Progress)
 
 
 def _described(file: File) -> tuple[str, str]:
+    if not (media_type := audio_type(file.start(12))):
+        raise InputError(f"{file.name} is named as a recording, but is no WAV, FLAC, MP3 or Ogg.")
     with file.open() as stream:
-        block = stream.read(12)
-        media_type, digest = audio_type(block), hashlib.sha256()
-        if not media_type:
-            raise InputError(f"{file.name} is named as a recording, but is no WAV, FLAC or MP3.")
-        while block:
-            digest.update(block)
-            block = stream.read(1 << 20)
-    return media_type, digest.hexdigest()
+        return media_type, hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[arg-type]
 
 
 def _copy(file: File, path: str) -> str:

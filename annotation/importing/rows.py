@@ -9,7 +9,7 @@ from typing import IO, Any, TypeVar
 import orjson
 from django.db import connection, models
 
-from dialjury.errors import InputError
+from annotation.formats.storable import storable_json
 
 T = TypeVar("T")
 
@@ -23,15 +23,7 @@ def chunks(values: Iterable[T], size: int) -> Iterator[list[T]]:
 
 
 def to_json(value: object) -> str:
-    try:
-        text = orjson.dumps(value).decode()
-    except orjson.JSONEncodeError as error:
-        cause = "it is nested over 250 deep" if "Recursion" in str(error) else error
-        raise InputError(f"a value cannot be stored: {cause}.") from None
-    # PostgreSQL cannot store NUL, and a corpus must be able to move there.
-    if "\\u0000" in text and "\\u0000" in text.replace("\\\\", ""):
-        raise InputError("the text holds a NUL character (\\u0000). Remove it.")
-    return text
+    return storable_json(value).decode()
 
 
 def raw_rows(rows: models.QuerySet[Any, Any]) -> Iterator[tuple[Any, ...]]:

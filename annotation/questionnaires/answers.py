@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+from annotation.formats.numbers import whole
 from annotation.questionnaires.spec import MAX_TEXT_LENGTH, Question, Questionnaire, Value
 from dialjury.errors import InputError
 
@@ -122,6 +123,4 @@ def as_number(reply: Any) -> int | float | None:
         number = float(reply)
     except (TypeError, ValueError, OverflowError):
         return None
-    if not math.isfinite(number):
-        return None
-    return int(number) if number.is_integer() and abs(number) < 2**53 else number
+    return whole(number) if math.isfinite(number) else None

@@ -9,20 +9,14 @@ import orjson
 import yaml
 from pydantic import ValidationError
 
+from annotation.formats.dialog import field_path
 from annotation.formats.files import File
+from annotation.formats.storable import storable
+from annotation.questionnaires.plain_yaml import MAX_BYTES, load_yaml
 from annotation.questionnaires.spec import Questionnaire
 from dialjury.errors import InputError
 
-MAX_BYTES = 500_000
-
 _BUILT_IN = Path(__file__).parent / "built_in"
-
-
-class _Loader(yaml.SafeLoader):
-    """Keeps the label No as text, where YAML makes it False. Flags still read it as false."""
-
-
-_Loader.add_constructor("tag:yaml.org,2002:bool", lambda loader, node: node.value)
 
 
 def from_spec(spec: Mapping[str, Any]) -> Questionnaire:
@@ -39,31 +33,17 @@ def _from_json(spec: bytes) -> Questionnaire:
         return Questionnaire.model_validate(orjson.loads(spec))
     except ValidationError as error:
         first = error.errors()[0]
-        path = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in first["loc"])
+        path = field_path(first["loc"])
         cause = first["msg"].removeprefix("Value error, ")
-        where = f" at {path.lstrip('.')}" if path else ""
+        where = f" at {path}" if path else ""
         raise InputError(f"The questionnaire is not valid{where}: {cause}.") from None
 
 
 def from_yaml(text: str) -> Questionnaire:
-    try:
-        spec = yaml.load(text, _Loader)
-    # A tag such as !!timestamp on the wrong value fails inside its constructor.
-    except (yaml.YAMLError, RecursionError, ValueError, AttributeError, LookupError) as error:
-        raise InputError(f"The questionnaire is not valid YAML: {error}") from None
+    spec = load_yaml(text)
     if not isinstance(spec, dict):
         raise InputError("A questionnaire needs the fields `name` and `questions`.")
-    # Aliases let a short file stand for an endless one.
-    parts: list[Any] = [spec]
-    size = 0
-    while parts and size <= MAX_BYTES:
-        part = parts.pop()
-        inner = part.values() if isinstance(part, dict) else part if type(part) is list else ()
-        size += len(part) if isinstance(part, str) else len(inner)
-        parts += inner
-    if size > MAX_BYTES:
-        raise InputError("The questionnaire is over 500 kB once its aliases are written out.")
-    return from_spec(spec)
+    return from_spec(storable(spec, "The questionnaire is not valid"))
 
 
 def to_yaml(questionnaire: Questionnaire) -> str:

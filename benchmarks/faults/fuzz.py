@@ -1,7 +1,8 @@
 """Give each file reader damaged files. Anything but success or an InputError is a fault.
 
-So is a crash of the process, or a file that takes seconds. Some files are imported as well as
-read, since a value may pass a reader and yet be more than the database can store.
+So is a crash of the process, a file that takes seconds, or a message that a job's row could not
+hold. Some files are imported as well as read, since a value may pass a reader and yet be more than
+the database can store.
 """
 
 import multiprocessing
@@ -10,7 +11,6 @@ import signal
 import time
 import traceback
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from random import Random
@@ -26,12 +26,16 @@ from annotation.formats.sources import open_source
 from annotation.importing import import_files
 from annotation.questionnaires.loading import from_file, from_yaml, to_yaml
 from benchmarks.faults.damage import damaged, packed
-from benchmarks.faults.samples import ANSWERS, CORPORA, QUESTIONNAIRES, Sample
+from benchmarks.faults.samples import ANSWERS, CORPORA, GOLD, LEXICONS, QUESTIONNAIRES, Sample
 from dialjury.accounts.projects import project_named
 from dialjury.errors import InputError
 from scoring.answer_files import ratings_by_question
+from scoring.features.affect.lexicons import lexicon_in, lexicon_text
+from scoring.gold_files import with_gold_file
+from scoring.stats.ratings import Level, make_ratings
 
 SAMPLES = CORPORA | {"archives": CORPORA["jsonl"], "answers": ANSWERS, "yaml": QUESTIONNAIRES}
+SAMPLES |= {"gold": GOLD, "lexicon": LEXICONS}
 MAX_CASE_SECONDS, MAX_MEMORY_BYTES, SHARE_STORED = 5, 3 * 2**30, 0.15
 
 
@@ -69,6 +73,12 @@ def _read(reader: str, sample: Sample, *, is_stored: bool) -> None:
     if reader == "yaml":
         questionnaire = from_file(files[0])
         assert not is_stored or from_yaml(to_yaml(questionnaire)) == questionnaire
+    elif reader == "gold":
+        level: Level = "interval" if is_stored else "ordinal"
+        with_gold_file(make_ratings(list("112"), list("aba"), [3, 4, 1.5], level=level), files[0])
+    elif reader == "lexicon":
+        text = lexicon_text(files[0])
+        assert len(lexicon_in(text)) == text.count("\n")
     elif is_stored:
         project = project_named("default")
         with transaction.atomic():
@@ -82,6 +92,15 @@ def _read(reader: str, sample: Sample, *, is_stored: bool) -> None:
     else:
         with open_source(files) as source:
             list(Reading(source))
+
+
+def _is_read(reader: str, sample: Sample, *, is_stored: bool) -> bool:
+    try:
+        _read(reader, sample, is_stored=is_stored)
+    except InputError as error:
+        assert b"\0" not in str(error).encode()
+        return False
+    return True
 
 
 def _watched(
@@ -100,9 +119,7 @@ def _watched(
             files, is_stored = case(begun.value)
             signal.setitimer(signal.ITIMER_PROF, MAX_CASE_SECONDS)  # Its signal ends the process.
             try:
-                with suppress(InputError):
-                    _read(reader, files, is_stored=is_stored)
-                    n_read.value += 1
+                n_read.value += _is_read(reader, files, is_stored=is_stored)
             except BaseException as error:  # A panic in Rust is no Exception.
                 if (place := _place_of(error)) not in seen:
                     seen.add(place)

@@ -36,11 +36,13 @@ _TURNS = [
     | {"nbest": [{"text": "air", "score": -1}], "audio": "1.wav", "labels": {"anger": 0}}
     | {"feedback": True, "answers": [{"worker": "w", "values": {"fine": 1}}]},
 ]
+_HOW = {"state": "confirmed", "seconds": 9.5, "created_at": "2026-03-02T10:00:00Z"}
 _CALL = {
     **{"id": "1", "system": "v2", "caller": "c", "started_at": "2026-03-01T09:30:00Z"},
     **{"meta": {"phone": "mobile"}, "labels": {"satisfaction": 4}, "turns": _TURNS},
     "events": [{"kind": "tool_call", "before_turn": 1, "text": "sky"}],
-    "answers": [{"study": "s", "worker": "w", "values": {"q": 3, "why": "slow"}, "meta": {}}],
+    "answers": [{"study": "s", "worker": "w", "values": {"q": 3, "why": "slow"}, "meta": _HOW}],
+    "consensus": [{"study": "s", "question": "q", "label": 3, "is_decided": True}],
 }
 _OPTIONS = [{"value": 1, "label": "Bad"}, {"value": 3, "label": "Good"}]
 _ASKED = {"s": {"name": "s", "questions": [{"name": "q", "text": "Good?", "options": _OPTIONS}]}}
@@ -132,4 +134,9 @@ ANSWERS = [
         'h,a,w,1,"[{""q"":{""good"":true,""bad"":false},""n"":3}]"\n'
     ),
 ]
+GOLD = _table("item,label\n1,3\n2,1.5\n3,NA\n")
+LEXICONS = _table(
+    "word,valence,arousal,dominance\ngood,8,4.5,7\nbad,2,5,3\ncalm,7,1,6\nangry,1,9,5\n"
+    "can't,3,4,2\nbus,5,3,5\nthank you,8,3,6\n"
+)
 QUESTIONNAIRES = [{path.name: path.read_bytes()} for path in sorted(_BUILT_IN.glob("*.yaml"))]

@@ -66,7 +66,7 @@ def test_a_failed_import_leaves_no_recording(project):
     folder = Import(pk=add(project, {"z.jsonl": log("z")}).pk + 1).audio_folder
     files = {"a.jsonl": log("a", "a.flac"), "a.flac": sound(3), "b.jsonl": log("b")}
     default_storage.save(f"{folder}/left", io.BytesIO(b"x"))
-    with pytest.raises(InputError, match="is no WAV, FLAC or MP3"):
+    with pytest.raises(InputError, match="is no WAV, FLAC, MP3 or Ogg"):
         add(project, files | {"turn.wav": b"words"})
     assert (Recording.objects.count(), default_storage.listdir(folder)[1]) == (0, [])
 

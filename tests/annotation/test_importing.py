@@ -227,3 +227,8 @@ def test_rows_keep_their_order_and_values_across_insert_groups(project):
     import_dialogs(project, "c", [rated(n, n % 5 + 1) for n in range(450)])
     answers = Answer.objects.counted().order_by("pk").values_list("item__dialog__key", "values")
     assert list(answers) == [(str(n), {"quality": n % 5 + 1}) for n in range(450)]
+
+
+def test_a_work_time_that_no_column_can_hold_stays_in_meta(project):
+    import_dialogs(project, "c", [rated("a", 3, meta={"seconds": 2**63})])
+    assert list(Answer.objects.values_list("seconds", "meta")) == [(None, {"seconds": 2**63})]

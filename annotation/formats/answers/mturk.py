@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from contextlib import suppress
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 import orjson
@@ -10,7 +10,8 @@ import orjson
 from annotation.formats.answers.numbered import slots_of
 from annotation.formats.answers.sheet import ITEM, TURN, Layout, Sheet, listed, with_turns
 from annotation.formats.numbers import number_in
-from annotation.formats.tables import Table, column_key
+from annotation.formats.storable import json_in
+from annotation.formats.tables import Table, check_span, column_key
 from dialjury.errors import InputError
 
 HEADER = ("HITId", "AssignmentId", "AssignmentStatus", "WorkTimeInSeconds")
@@ -19,6 +20,7 @@ Columns = dict[str, list[str]]
 
 _IDS = (*ITEM, "id", "conversation", "uid")
 _FLAGS = {"true", "false", ""}
+_NO_REASON = {"", "na", "nan", "false"}
 _TICKS = {"true": "1", "false": "0", "": ""}
 
 
@@ -105,7 +107,9 @@ def _replies(table: Table) -> tuple[Columns, set[str]]:
     several: set[str] = set()
     for name in [name for name in fields if column_key(name) == "taskanswers"]:
         forms = [_form(cell, table, row, several) for row, cell in enumerate(fields.pop(name))]
-        for field in dict.fromkeys(field for form in forms for field in form):
+        names = dict.fromkeys(field for form in forms for field in form)
+        check_span(table.name, len(names) * len(forms))
+        for field in names:
             fields[field] = [form.get(field, "") for form in forms]
     replies: Columns = {}
     groups: dict[str, Columns] = defaultdict(dict)
@@ -135,11 +139,11 @@ def _replies(table: Table) -> tuple[Columns, set[str]]:
 def _form(cell: str, table: Table, row: int, several: set[str]) -> dict[str, str]:
     """A `<crowd-form>`'s JSON, with its fields named as the other two encodings name them."""
     try:
-        parsed = orjson.loads(cell or "{}")
+        parsed = json_in(cell or "{}")
         parts = [
             pair for form in (parsed if type(parsed) is list else [parsed]) for pair in form.items()
         ]
-    except (orjson.JSONDecodeError, AttributeError):
+    except (ValueError, AttributeError):
         raise InputError(f"{table.place(row)}: Answer.taskAnswers is not a form's JSON.") from None
     form = {}
     while parts:
@@ -162,16 +166,14 @@ def _details(table: Table) -> list[dict[str, Any]]:
         detail: dict[str, Any] = {"meta": {"reward": reward} if reward else {}}
         if status.lower().startswith("approved"):
             detail["state"] = "confirmed"
-        elif status.lower().startswith("rejected") or reason.lower() not in (
-            "",
-            "na",
-            "nan",
-            "false",
-        ):
+        elif status.lower().startswith("rejected") or reason.lower() not in _NO_REASON:
             detail["state"] = "rejected"
         detail["seconds"] = number_in(seconds, ".")
-        with suppress(ValueError):  # A spreadsheet may have respelled it, and dropped the zone.
+        # A spreadsheet may have respelled it, and dropped the zone.
+        with suppress(ValueError, OverflowError):
             zoned = submitted.replace("PDT", "-0700").replace("PST", "-0800")
-            detail["created_at"] = datetime.strptime(zoned, "%a %b %d %H:%M:%S %z %Y")
+            detail["created_at"] = datetime.strptime(zoned, "%a %b %d %H:%M:%S %z %Y").astimezone(
+                UTC
+            )
         details.append(detail)
     return details

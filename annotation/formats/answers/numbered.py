@@ -93,7 +93,7 @@ def _series(names: Collection[str]) -> dict[str, _Split]:
                 str(int(match[0])),
                 name[match.end() :].lstrip(_SEPARATORS),
             )
-            for match in re.finditer(r"[0-9]{1,6}", name)
+            for match in re.finditer(r"[0-9]{1,6}", name[:200])
         ]
         for name in names
     }

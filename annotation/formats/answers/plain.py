@@ -14,7 +14,7 @@ from annotation.formats.answers.sheet import (
     listed,
     with_turns,
 )
-from annotation.formats.tables import Table, column_key
+from annotation.formats.tables import Table, check_span, column_key
 from dialjury.errors import InputError
 
 _QUESTION = ("question", "question_id", "criterion", "aspect", "dimension")
@@ -147,6 +147,7 @@ def _by_question(sheet: Sheet, question: str, label: str, layout: Layout) -> She
     if unknown := [name for name in layout.questions if name not in known]:
         raise InputError(f"There is no question “{unknown[0]}”, only {listed(known)}.")
     asked, rows = list(layout.questions) or known, [row for row, _ in forms.values()]
+    check_span(sheet.table.name, len(asked) * len(rows))
     return Sheet(
         sheet.table,
         rows,

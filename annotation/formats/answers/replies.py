@@ -6,10 +6,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
-import orjson
-
 from annotation.formats.answers.sheet import Sheet
-from annotation.formats.numbers import MISSING, number_in
+from annotation.formats.numbers import MISSING, is_number, whole
+from annotation.formats.storable import json_in
 
 MAX_CATEGORIES = 50
 MAX_CATEGORY_LENGTH = 200
@@ -38,8 +37,8 @@ def shape_of(sheet: Sheet, question: str) -> str:
 def ticked(cell: str, separators: str = "|") -> list[str]:
     """The options in a JSON list, or between separators."""
     try:
-        parts = orjson.loads(cell) if cell.startswith("[") else re.split(f"[{separators}]", cell)
-    except orjson.JSONDecodeError:
+        parts = json_in(cell) if cell.startswith("[") else re.split(f"[{separators}]", cell)
+    except ValueError:
         parts = [cell]
     return [text for part in parts if (text := str(part).strip())]
 
@@ -62,11 +61,3 @@ def numbers_of(sheet: Sheet, question: str, wanted: Sequence[str]) -> dict[str, 
     cells, lines = [list(wanted)], [sheet.table.lines[row_of[c]] for c in wanted]
     numbers = replace(sheet.table, columns=["label"], cells=cells, lines=lines).numbers("label")
     return {cell: whole(n) for cell, n in zip(wanted, numbers, strict=True) if n is not None}
-
-
-def is_number(text: str) -> bool:
-    return any(number_in(text, mark) is not None for mark in ".,")
-
-
-def whole(number: float) -> float:
-    return int(number) if number.is_integer() and abs(number) < 2**53 else number

@@ -53,7 +53,7 @@ def _read(file: File) -> dict[str, Floats]:
             f"{file.name} has {len(rated):,} single words with all three ratings. A lexicon needs "
             f"from {MIN_WORDS} to {MAX_WORDS:,}."
         )
-    ratings = np.array(list(rated.values()))
+    ratings = np.array(list(rated.values())) / 4  # So that no sum below can overflow.
     low, high = ratings.min(axis=0), ratings.max(axis=0)
     scaled = (2 * ratings - low - high) / np.where(high > low, high - low, 1)
     return dict(zip(rated, scaled, strict=True))
