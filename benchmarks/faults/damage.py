@@ -115,7 +115,8 @@ def _in_bytes(content: bytes, rng: Random) -> bytes:
             lines.insert(rng.randint(0, len(lines)), rng.choice(lines))
             return b"".join(lines)
         case 6 if words:
-            return content.replace(rng.choice(words)[0], rng.choice([word, rng.choice(words)[0]]))
+            old, new = rng.choice(words)[0], rng.choice([word, rng.choice(words)[0]])
+            return content.replace(old, new, 100)  # Or four rounds could make gigabytes.
         case _ if words:
             start, end = rng.choice(words).span()
             return content[:start] + word + content[end:]

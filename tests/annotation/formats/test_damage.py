@@ -69,6 +69,10 @@ def test_a_small_file_cannot_stand_for_a_huge_table(content, monkeypatch):
         read_answers(File.of("a.csv", content.encode()), Layout())
 
 
+def test_a_formula_s_error_is_no_blank():
+    assert table_of(workbook(A=[["item", "label"], ["a", "#REF!"]])).column("label") == ["#REF!"]
+
+
 def test_a_number_beyond_64_bits_keeps_its_digits():
     text = json.dumps([{"id": 10**30 + 1, "turns": [{"speaker": "user", "text": "Hi"}]}])
     assert dialogs_in("a.json", text)[0]["id"] == str(10**30 + 1)
