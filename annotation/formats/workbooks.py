@@ -32,7 +32,8 @@ def sheets_of(file: File) -> dict[str, list[tuple[int, list[Any]]]]:
         sheets = {}
         for name in book.sheet_names:
             sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-            cells = sheet.to_python(preserve_errors=True)  # #DIV/0! is no blank, as in a CSV file.
+            # An error such as #DIV/0! is no blank, as in a CSV file.
+            cells: list[Any] = sheet.to_python(preserve_errors=True)
             rows = enumerate(cells, sheet.start[0] + 1 if sheet.start else 1)
             sheets[name] = [(number, row) for number, row in rows if row.count("") < len(row)]
     except BaseException as error:

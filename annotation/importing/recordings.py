@@ -58,7 +58,7 @@ def _described(file: File) -> tuple[str, str]:
     if not (media_type := audio_type(file.start(12))):
         raise InputError(f"{file.name} is named as a recording, but is no WAV, FLAC, MP3 or Ogg.")
     with file.open() as stream:
-        return media_type, hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[arg-type]
+        return media_type, hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[call-overload]
 
 
 def _copy(file: File, path: str) -> str:
