@@ -6,7 +6,7 @@ from itertools import compress
 import numpy as np
 
 from scoring.estimators import explanation
-from scoring.estimators.base import Columns
+from scoring.estimators.base import Columns, expected
 from scoring.estimators.explanation import Section
 from scoring.estimators.validation import Dataset
 from scoring.features.examples import Example, Floats, feature_matrix
@@ -36,13 +36,6 @@ def analyse(data: Dataset, held_out: Columns, scale: Mapping[str, float]) -> lis
     if not data.target.classes:
         sections.append(_bands(features, y, scores, scale))
     return [*sections, *_correlates(features, scores)]
-
-
-def expected(predicted: Columns) -> Floats:
-    """The score, or the mean class position: of two classes, the probability of yes."""
-    if "probabilities" not in predicted:
-        return predicted["value"]
-    return predicted["probabilities"] @ np.arange(predicted["probabilities"].shape[1])
 
 
 def _mistakes(classes: tuple[str, ...], y: Floats, values: Floats) -> Section:

@@ -4,22 +4,29 @@ docs/methods/auto.md describes them. For another target, subclass `AutoClassifie
 `describe`.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from numpy.typing import NDArray
-from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.base import RegressorMixin
 
 from scoring.estimators import drivers, explanation
-from scoring.estimators.base import Columns, Estimator
-from scoring.estimators.folds import Integers, group_numbers
-from scoring.estimators.panel import PRIORS, Panel, inner_folds
+from scoring.estimators.base import (
+    Classifier,
+    Columns,
+    Estimator,
+    Progress,
+    concatenated,
+    expected,
+    quiet,
+)
+from scoring.estimators.folds import group_numbers, sampled_rows, stacking_folds
+from scoring.estimators.panel import PRIORS, Panel
 from scoring.estimators.ridges import Lesson, Prior
 from scoring.estimators.turn_model import TurnModel
 from scoring.estimators.verdicts import COVERAGE, ClassVerdict, ScoreVerdict
 from scoring.features.descriptions import Description, Numbers, describe_dialogs, describe_turns
-from scoring.features.examples import Example, Floats
+from scoring.features.examples import Example, Floats, Integers
 from scoring.features.turns import Turns, turns_of
 
 N_EXAMPLES_AT_ONCE = 5000
@@ -57,20 +64,19 @@ class Auto(Estimator):
         scores: Floats | None = None,
         shares: Floats | None = None,
         turn_ratings: Sequence[Mapping[int, float]] | None = None,
-        progress: Callable[[float], None] = lambda fraction: None,
+        progress: Progress = quiet,
     ) -> Self:
         y = np.asarray(y, dtype=float)
-        shuffled = np.random.default_rng(self.random_state).permutation(len(y))
-        kept = np.sort(shuffled[: self.max_examples])
+        kept = sampled_rows(len(y), self.max_examples, seed=self.random_state)
         outputs = self._outputs(y, scores, shares)[kept]
         weights = np.ones(len(y)) if sample_weight is None else np.asarray(sample_weight)
         # Raters agree most on middling items, so full weight on sureness would flatten the model.
         weights = (1 + weights[kept] / weights.mean()) / 2
         groups = np.asarray(group_numbers(X) if groups is None else groups)[kept]
         examples, y = [X[row] for row in kept], y[kept]
-        strata = y if isinstance(self, ClassifierMixin) else None
+        strata = y if isinstance(self, Classifier) else None
         lesson = Lesson(
-            outputs, weights, groups, inner_folds(groups, strata, seed=self.random_state)
+            outputs, weights, groups, stacking_folds(groups, strata, seed=self.random_state)
         )
 
         turns, rows = turns_of(examples)
@@ -98,21 +104,17 @@ class Auto(Estimator):
 
     def predict_columns(self, X: Sequence[Example]) -> Columns:
         chunks = (X[at : at + N_EXAMPLES_AT_ONCE] for at in range(0, len(X), N_EXAMPLES_AT_ONCE))
-        parts = [self._columns(chunk, *turns_of(chunk)) for chunk in chunks]
-        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-
-    def predict(self, X: Sequence[Example]) -> NDArray[Any]:
-        return self.predict_columns(X)["value"]
+        return concatenated([self._columns(chunk, *turns_of(chunk)) for chunk in chunks])
 
     def explain(self) -> list[explanation.Section]:
         return [*self.sections_, *([self.turn_model_.explain()] if self.turn_model_ else [])]
 
 
-class AutoClassifier(ClassifierMixin, Auto):
+class AutoClassifier(Classifier, Auto):
     """Learns from the shares of the votes where there are any, since they say more than a class."""
 
     n_classes: ClassVar[int] = 2
-    balance: ClassVar[float] = 1.0
+    balance: ClassVar[float] = 1.0  # See `ClassVerdict`.
 
     @property
     def classes_(self) -> Integers:
@@ -125,9 +127,6 @@ class AutoClassifier(ClassifierMixin, Auto):
 
     def _verdict(self, opinions: Numbers, y: Floats, weights: Floats) -> ClassVerdict:
         return ClassVerdict(self.n_classes, self.balance).fit(opinions, y)
-
-    def predict_proba(self, X: Sequence[Example]) -> Floats:
-        return self.predict_columns(X)["probabilities"]
 
     def explain(self) -> list[explanation.Section]:
         rule = (
@@ -144,10 +143,7 @@ class _OfDialogs(Auto):
         """Per dialog, by turn number and worst first: how much better it would score without."""
 
         def goodness(turns: Turns) -> Floats:
-            columns = self._columns((), turns, turns.starts)
-            return (
-                columns["probabilities"][:, 1] if "probabilities" in columns else columns["value"]
-            )
+            return expected(self._columns((), turns, turns.starts))
 
         return [drivers.blame(turns_of([example])[0], goodness) for example in X]
 

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 
 from scoring.estimators.auto import AutoClassifier
-from scoring.estimators.folds import Integers
 from scoring.estimators.miscommunication import OfSnippets
 from scoring.estimators.ridges import Prior
 from scoring.features.descriptions import Description
-from scoring.features.examples import Example, Floats, feature_matrix
+from scoring.features.examples import Example, Floats, Integers, feature_matrix
 from scoring.features.snippets import ADDED_FEATURES, added_features
 from scoring.features.trouble import describe_hearing, describe_snippets
 from scoring.features.turns import Turns

@@ -5,8 +5,8 @@ from dataclasses import replace
 from itertools import pairwise
 
 from annotation.formats.dialog import TurnData
-from scoring.estimators.analyses import expected
-from scoring.estimators.base import Estimator
+from annotation.snippets import judged_turns
+from scoring.estimators.base import Estimator, expected
 from scoring.features.examples import Example
 
 MAX_TURNS_TRIED = 60
@@ -26,11 +26,7 @@ def blame(estimator: Estimator, X: Sequence[Example]) -> list[dict[int, float]]:
 
 def _by_omission(estimator: Estimator, example: Example) -> dict[int, float]:
     turns = example.dialog["turns"]
-    replies = [
-        number
-        for number in range(1, len(turns))
-        if (turns[number - 1]["speaker"], turns[number]["speaker"]) == ("user", "system")
-    ][:MAX_TURNS_TRIED]
+    replies = judged_turns(turns)[:MAX_TURNS_TRIED]
     if len(turns) <= 2:
         return {}
     whole, *without = _scores(

@@ -10,13 +10,11 @@ from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
-from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.base import RegressorMixin
 
 from scoring.estimators import explanation
-from scoring.estimators.base import Columns, Estimator
+from scoring.estimators.base import Classifier, Columns, Estimator
 from scoring.estimators.explanation import Section
-from scoring.estimators.folds import Integers
 from scoring.estimators.targets import TARGETS
 from scoring.estimators.trees import Row, Tree
 from scoring.features.date.learned import DateTagger, Tagged, utterances_in
@@ -27,7 +25,7 @@ from scoring.features.efficiency import (
     efficiency_features,
     phone_type,
 )
-from scoring.features.examples import Example, Feature, Floats
+from scoring.features.examples import Example, Feature, Floats, Integers
 
 COMPLETION = Feature("completion", "Task completion", "task success")
 COMPLETION_DEPTH = 3
@@ -36,17 +34,24 @@ _MEASURES = {feature.name: feature for feature in (COMPLETION, *EFFICIENCY_FEATU
 
 
 class _Tagging(Estimator):
+    """A tree over the acts that its own tagger finds."""
+
     patterns: Sequence[OwnPattern]
+    pruning: float | None
+    tree_: Tree
 
     def _fit_tagger(self, X: Sequence[Example]) -> list[list[str]]:
         dialogs = [example.dialog for example in X]
         self.tagger_ = DateTagger(self.patterns).fit(dialogs)
         tagged = self.tagger_.transform(dialogs)
         self.coverage_ = coverage(utterances_in(tagged))
-        return list(map(_acts, X, tagged))
+        return list(map(_labels, X, tagged))
 
     def _acts(self, X: Sequence[Example]) -> list[list[str]]:
-        return list(map(_acts, X, self.tagger_.transform([example.dialog for example in X])))
+        return list(map(_labels, X, self.tagger_.transform([example.dialog for example in X])))
+
+    def chosen(self) -> dict[str, Any]:
+        return {"pruning": self.tree_.pruning_} if self.pruning is None else {}
 
     def _explain_coverage(self) -> Section:
         return explanation.table(
@@ -57,7 +62,7 @@ class _Tagging(Estimator):
         )
 
 
-class CompletionTree(ClassifierMixin, _Tagging):
+class CompletionTree(Classifier, _Tagging):
     """Task completion, of two or three levels, from how often the system made each act."""
 
     def __init__(
@@ -78,23 +83,14 @@ class CompletionTree(ClassifierMixin, _Tagging):
         y, self.classes_ = np.asarray(y, dtype=int), np.arange(self.levels)
         self.tree_ = Tree(self.depth, (), self.levels, self.pruning, self.random_state)
         self.tree_.fit([_counts(acts) for acts in self._fit_tagger(X)], y, groups)
-        self.prior_ = _prior(y, self.levels)
+        self.prior_ = np.maximum(np.bincount(y, minlength=self.levels), 1) / len(y)
         return self
 
-    def predict_proba(self, X: Sequence[Example]) -> Floats:
-        return self.tree_.predict([_counts(acts) for acts in self._acts(X)])
-
-    def predict(self, X: Sequence[Example]) -> NDArray[Any]:
-        return self.predict_columns(X)["value"]
-
     def predict_columns(self, X: Sequence[Example]) -> Columns:
-        probabilities = self.predict_proba(X)
+        probabilities = self.tree_.predict([_counts(acts) for acts in self._acts(X)])
         # The level that is likeliest compared with its overall share, so a rare one counts too.
         decisions = (probabilities / self.prior_).argmax(axis=1)
         return {"value": decisions, "probabilities": probabilities}
-
-    def chosen(self) -> dict[str, Any]:
-        return {"pruning": self.tree_.pruning_} if self.pruning is None else {}
 
     def explain(self) -> list[Section]:
         usage = _explain_usage(self.tree_)[0]
@@ -152,8 +148,8 @@ class SatisfactionTree(RegressorMixin, _Tagging):
         self.has_phone_type_, self.mean_ = any(map(phone_type, X)), float(y.mean())
         return self
 
-    def predict(self, X: Sequence[Example]) -> Floats:
-        return self.tree_.predict(self._rows(X, self._acts(X), self._given(X)))
+    def predict_columns(self, X: Sequence[Example]) -> Columns:
+        return {"value": self.tree_.predict(self._rows(X, self._acts(X), self._given(X)))}
 
     def _given(self, X: Sequence[Example]) -> Floats:
         """NaN where a dialog has no label of completion, or this model may not look."""
@@ -183,9 +179,6 @@ class SatisfactionTree(RegressorMixin, _Tagging):
             row[f"{PHONE_TYPE.title}: {kind}"] = 1
         return row
 
-    def chosen(self) -> dict[str, Any]:
-        return {"pruning": self.tree_.pruning_} if self.pruning is None else {}
-
     def explain(self) -> list[Section]:
         def leaf(value: Floats) -> tuple[str, str]:
             return f"{value[0]:.2f}", "success" if value[0] >= self.mean_ else "error"
@@ -193,7 +186,7 @@ class SatisfactionTree(RegressorMixin, _Tagging):
         note = "An act stands for its share of all the system's acts, and a pair for its count."
         root = self.tree_.picture(_title, leaf)
         sections = [*_explain_usage(self.tree_), self._explain_coverage(), *self._left_out()]
-        sections.append({"kind": "tree", "title": "The tree", "note": note, "root": root})
+        sections.append(explanation.tree("The tree", root, note))
         if self.completion_tree_:
             sections.append(_draw_completion(self.completion_tree_))
         return sections
@@ -206,10 +199,11 @@ class SatisfactionTree(RegressorMixin, _Tagging):
         missing = [feature for name, feature in _MEASURES.items() if name not in self.tree_.names_]
         missing += [] if self.has_phone_type_ else [PHONE_TYPE]
         rows = [(feature.title, reasons[feature.group]) for feature in missing]
-        return [explanation.table("Features left out", ["Feature", "Why"], rows)] if rows else []
+        return explanation.left_out(rows)
 
 
-def _acts(example: Example, tagged: Tagged) -> list[str]:
+def _labels(example: Example, tagged: Tagged) -> list[str]:
+    """The system's acts in order, with `USER` for each user turn between them."""
     acts = []
     for turn, utterances in zip(example.dialog["turns"], tagged, strict=True):
         if turn["speaker"] == "user":
@@ -220,10 +214,6 @@ def _acts(example: Example, tagged: Tagged) -> list[str]:
 
 def _counts(acts: list[str]) -> Counter[str]:
     return Counter(act for act in acts if act != USER)
-
-
-def _prior(y: NDArray[Any], levels: int) -> Floats:
-    return np.maximum(np.bincount(y, minlength=levels), 1) / len(y)
 
 
 def _title(name: str) -> str:
@@ -253,4 +243,4 @@ def _draw_completion(tree: Tree, prior: Floats | float = 1) -> Section:
 
     note = "It counts how often the system made each act."
     root = tree.picture(str, leaf)
-    return {"kind": "tree", "title": "The completion tree", "note": note, "root": root}
+    return explanation.tree("The completion tree", root, note)

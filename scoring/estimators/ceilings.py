@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from scoring.estimators.folds import Integers
 from scoring.estimators.metrics import Metrics, metrics_of
-from scoring.features.examples import Floats
+from scoring.features.examples import Floats, Integers
 
 MIN_REPEATED_ITEMS = 5
 N_SIMULATED_ITEMS = 20_000

@@ -6,8 +6,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.cluster import kmeans_plusplus
 
-from scoring.estimators.folds import Integers
-from scoring.features.examples import Floats
+from scoring.features.examples import Floats, Integers
 
 MAX_ITERATIONS = 30
 

@@ -4,7 +4,7 @@ Yang, Levow and Meng (2012), "Predicting user satisfaction in spoken dialog syst
 with collaborative filtering", IEEE J. Sel. Topics Signal Process. 6(8), section IV.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, ClassVar, Self
 
@@ -13,11 +13,11 @@ from sklearn.base import RegressorMixin
 
 from dialjury.errors import InputError
 from scoring.estimators import explanation
-from scoring.estimators.base import Estimator
+from scoring.estimators.base import Columns, Estimator, Progress, quiet
 from scoring.estimators.clusters import ClusterRegression
-from scoring.estimators.folds import Integers, inner_splits
+from scoring.estimators.folds import inner_splits
 from scoring.estimators.zscores import ZScores, explain_left_out
-from scoring.features.examples import Example, Floats, feature_matrix
+from scoring.features.examples import Example, Floats, Integers, feature_matrix
 from scoring.features.interaction import INTERACTION_FEATURES, interaction_features
 
 CLUSTERS = (1, 2, 5, 10, 20, 30, 50)
@@ -44,7 +44,7 @@ class Icfm(RegressorMixin, Estimator):
         X: Sequence[Example],
         y: Floats,
         groups: Integers | None = None,
-        progress: Callable[[float], None] = lambda fraction: None,
+        progress: Progress = quiet,
     ) -> Self:
         features, y = _features(X), np.asarray(y, dtype=float)
         self.range_ = (float(y.min()), float(y.max()))
@@ -56,14 +56,16 @@ class Icfm(RegressorMixin, Estimator):
         self.models_ = self._fit_views(self.scaler_, features, y, self.clusters_)
         return self
 
-    def predict(self, X: Sequence[Example]) -> Floats:
-        return self._mix(self._by_view(self.models_, self.scaler_, _features(X)), self.w_)
+    def predict_columns(self, X: Sequence[Example]) -> Columns:
+        parts = self._by_view(self.models_, self.scaler_, _features(X))
+        return {"value": self._mix(parts, self.w_)}
 
     def chosen(self) -> dict[str, Any]:
         picked = {"clusters": self.clusters_, "w": self.w_}
         return {name: picked[name] for name, value in self.get_params().items() if value is None}
 
     def _weights(self) -> list[float]:
+        """The values of w to try. With one view there is nothing to weigh."""
         return [0]
 
     def _best(self) -> tuple[int, int]:
@@ -81,7 +83,7 @@ class Icfm(RegressorMixin, Estimator):
         features: Floats,
         y: Floats,
         groups: Integers | None,
-        progress: Callable[[float], None],
+        progress: Progress,
     ) -> Floats:
         """R² in inner folds, with a row per M and a column per w."""
         weights = self._weights()

@@ -9,7 +9,7 @@ from scoring.estimators import explanation
 from scoring.estimators.panel import Panel
 from scoring.estimators.vectors import Vectors
 from scoring.features.descriptions import Description
-from scoring.features.examples import Example, Floats
+from scoring.features.examples import Example, Floats, dialogs_of
 from scoring.features.terms import (
     N_COLUMNS,
     STEM_LENGTH,
@@ -24,7 +24,6 @@ from scoring.features.turns import Turns
 
 N_SHOWN = 14
 N_DIALOGS_READ = 300
-MIN_DIALOGS = 5  # A word of fewer may be somebody's name, and its weight is luck.
 MAX_STRETCHES = 50
 
 
@@ -78,7 +77,7 @@ def _term_effects(panel: Panel, moves: Floats, examples: Sequence[Example]) -> d
     for number, (name, terms) in enumerate(vectoriser.terms_.items()):
         by_column = of_acts if name.startswith("Acts") else of_words
         by_column[terms] += moves[vectoriser.bag_of_term() == number]
-    dialogs = list({id(example.dialog): example.dialog for example in examples}.values())
+    dialogs = dialogs_of(examples)
     counts: Counter[tuple[str, str, bool]] = Counter()
     for dialog in dialogs[:: len(dialogs) // N_DIALOGS_READ + 1]:
         for speaker in ("user", "system"):
@@ -87,7 +86,7 @@ def _term_effects(panel: Panel, moves: Floats, examples: Sequence[Example]) -> d
             kinds = act_parts(dict.fromkeys(a for turn in said for a in turn.get("acts", ()))).kinds
             counts.update((speaker, word, True) for word in words)
             counts.update((speaker, kind, False) for kind in dict.fromkeys(kinds))
-    common = [term for term, count in counts.items() if count >= MIN_DIALOGS]
+    common = [term for term, count in counts.items() if count >= explanation.MIN_DIALOGS_PER_WORD]
     is_user = np.array([speaker == "user" for speaker, _, _ in common], dtype=np.uint64)
     whole = columns_of(mixed(codes_of(term for _, term, _ in common), is_user))
     stems = columns_of(mixed(codes_of(term[:STEM_LENGTH] for _, term, _ in common), is_user))

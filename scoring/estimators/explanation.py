@@ -10,6 +10,8 @@ from typing import Any
 
 Section = dict[str, Any]
 MAX_POINTS = 500
+# A word is named only if so many dialogs have it. A rarer one may be somebody's name.
+MIN_DIALOGS_PER_WORD = 5
 
 
 def text(title: str, note: str) -> Section:
@@ -26,6 +28,11 @@ def table(
         "columns": list(columns),
         "rows": [[_storable(cell) for cell in row] for row in rows],
     }
+
+
+def left_out(reasons: Sequence[tuple[str, str]]) -> list[Section]:
+    """A table of features' titles and why each is unused, if there are any."""
+    return [table("Features left out", ["Feature", "Why"], reasons)] if reasons else []
 
 
 def _storable(cell: str | float | None) -> str | float | None:
@@ -69,3 +76,8 @@ def scatter(
     points = [[float(x), float(y)] for x, y in zip(rated, predicted, strict=True)]
     points = points[:: len(points) // MAX_POINTS + 1]
     return {"kind": "scatter", "title": title, "note": note, "points": points}
+
+
+def tree(title: str, root: dict[str, Any], note: str = "") -> Section:
+    """`root` is from `trees.Tree.picture`."""
+    return {"kind": "tree", "title": title, "note": note, "root": root}

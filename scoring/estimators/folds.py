@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from scoring.features.examples import Example
+from scoring.features.examples import Example, Integers
 
 N_FOLDS = 5
-N_INNER_FOLDS = 3
+N_TUNING_FOLDS = 3
+N_STACKING_FOLDS = 4
 MAX_TUNING_EXAMPLES = 10_000
-Integers = NDArray[np.intp]
 
 
 def group_numbers(examples: Sequence[Example], *, by_caller: bool = True) -> Integers:
@@ -53,12 +53,29 @@ def fold_numbers(
     return folds[group]
 
 
+def sampled_rows(n_examples: int, limit: int, *, seed: int) -> Integers:
+    """All rows, or a random `limit` of them, in order."""
+    return np.sort(np.random.default_rng(seed).permutation(n_examples)[:limit])
+
+
+def stacking_folds(groups: Integers, classes: NDArray[Any] | None, *, seed: int) -> Integers:
+    """Each example's fold, for opinions made without it; -1 for a lone example.
+
+    Groups stay whole, unless there are too few of them to make the folds.
+    """
+    if len(np.unique(groups)) < N_STACKING_FOLDS:
+        groups = np.arange(len(groups))
+    if len(groups) == 1:
+        return np.array([-1])
+    return fold_numbers(groups, classes, n_folds=N_STACKING_FOLDS, seed=seed)
+
+
 def inner_splits(
     groups: Integers | None, n_examples: int, *, seed: int = 0
 ) -> list[tuple[Integers, Integers]]:
     """Training and test rows for tuning; none for one group, and a sample of very many rows."""
     groups = np.arange(n_examples) if groups is None else groups
-    rows = np.sort(np.random.default_rng(seed).permutation(n_examples)[:MAX_TUNING_EXAMPLES])
-    folds = fold_numbers(groups[rows], n_folds=N_INNER_FOLDS, seed=seed)
+    rows = sampled_rows(n_examples, MAX_TUNING_EXAMPLES, seed=seed)
+    folds = fold_numbers(groups[rows], n_folds=N_TUNING_FOLDS, seed=seed)
     numbers = np.unique(folds) if folds.any() else ()
     return [(rows[folds != number], rows[folds == number]) for number in numbers]

@@ -11,18 +11,17 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import ClassifierMixin
 
 from annotation.formats.dialog import DialogData
 from annotation.snippets import snippet_at
 from dialjury.errors import InputError
 from scoring.estimators import explanation, validation
-from scoring.estimators.base import Columns, Estimator
-from scoring.estimators.folds import Integers, fold_numbers
+from scoring.estimators.base import Classifier, Columns, Estimator, Progress, part_of, quiet
+from scoring.estimators.folds import fold_numbers
 from scoring.estimators.registry import AUTO, entry_named
 from scoring.estimators.targets import TARGETS
-from scoring.estimators.validation import Dataset, Progress, part_of
-from scoring.features.examples import Example, Floats
+from scoring.estimators.validation import Dataset
+from scoring.features.examples import Example, Flags, Floats, Integers
 from scoring.features.feedback import (
     Cleaned,
     could_be_asked,
@@ -31,14 +30,10 @@ from scoring.features.feedback import (
     remove_feedback,
 )
 
-STAGES = EXPLICIT, FEEDBACK_MODEL, ANNOTATION_MODEL = (
-    "feedback",
-    "feedback_model",
-    "annotation_model",
-)
+EXPLICIT, FEEDBACK_MODEL, ANNOTATION_MODEL = "feedback", "feedback_model", "annotation_model"
 # By target, the classes of a dissatisfied and of a satisfied user.
 VERDICT_CLASSES = {"miscommunication": (1, 0), "turn_satisfaction": (0, 2)}
-NEVER = 2.0
+NEVER = 2.0  # A threshold that no probability reaches.
 THRESHOLDS = (NEVER, 0.99, 0.97, 0.95, 0.9, 0.85, 0.8, 0.75, 0.7, 0.65, 0.6, 0.55, 0.5)
 MIN_VERDICTS_OF_EACH_KIND = 10
 
@@ -49,12 +44,12 @@ class Traffic:
 
     examples: list[Example]
     verdicts: Floats  # The class that the user's feedback gives, or NaN.
-    is_askable: NDArray[np.bool_]
+    is_askable: Flags
     domains: NDArray[np.str_]
-    is_removed: NDArray[np.bool_]  # The turn only asked for feedback, gave it or thanked for it.
+    is_removed: Flags  # The turn only asked for feedback, gave it or thanked for it.
 
 
-class Hybrid(ClassifierMixin, Estimator):
+class Hybrid(Classifier):
     """`classifier` names the model of both learned stages.
 
     `threshold` is the confidence that the feedback model needs; by default it is tuned.
@@ -91,7 +86,7 @@ class Hybrid(ClassifierMixin, Estimator):
         shares: Floats | None = None,
         scores: Floats | None = None,
         unrated: Sequence[Example] = (),
-        progress: Progress = lambda fraction: None,
+        progress: Progress = quiet,
     ) -> Self:
         target = TARGETS[self.target]
         if self.classifier == "hybrid":
@@ -111,21 +106,23 @@ class Hybrid(ClassifierMixin, Estimator):
         annotated = lessons(
             padded(np.asarray(y)), sample_weight=sample_weight, shares=shares, scores=scores
         )
-        rated = lessons(traffic.verdicts)
-        self.n_annotations_, self.n_verdicts_ = (int(d.is_rated.sum()) for d in (annotated, rated))
-        self.domains_ = sorted(set(traffic.domains[rated.is_rated].tolist()))
+        fed_back = lessons(traffic.verdicts)
+        self.n_annotations_, self.n_verdicts_ = (
+            int(d.is_rated.sum()) for d in (annotated, fed_back)
+        )
+        self.domains_ = sorted(set(traffic.domains[fed_back.is_rated].tolist()))
         self.feedback_model_: Estimator | None = None
         self.threshold_ = NEVER
         self.trials_: list[tuple[float, float, float]] = []
         start = 0.0
-        if self._has_both_verdicts(rated.y):
+        if self._has_both_verdicts(fed_back.y):
             start = 0.5
             self.threshold_ = self.threshold or self._tune(
-                classifier, traffic, annotated, rated, part_of(progress, 0, 0.4)
+                classifier, traffic, annotated, fed_back, part_of(progress, 0, 0.4)
             )
             if self.threshold_ != NEVER:
                 step = part_of(progress, 0.4, 0.5)
-                self.feedback_model_ = validation.fit(classifier, rated, progress=step)
+                self.feedback_model_ = validation.fit(classifier, fed_back, progress=step)
         step = part_of(progress, start, 1)
         self.annotation_model_ = validation.fit(classifier, annotated, progress=step)
         return self
@@ -139,18 +136,18 @@ class Hybrid(ClassifierMixin, Estimator):
         classifier: Estimator,
         traffic: Traffic,
         annotated: Dataset,
-        rated: Dataset,
+        fed_back: Dataset,
         progress: Progress,
     ) -> float:
         """The threshold with the best F1 of dissatisfaction on a held-out quarter of the callers.
 
         There the truth is the user's feedback where there is any, and else the annotation.
         """
-        truth = np.where(rated.is_rated, rated.y, annotated.y)
-        kinds = np.nan_to_num(truth, nan=-1) + 10 * rated.is_rated
-        is_training = fold_numbers(rated.groups, kinds, n_folds=4, seed=self.random_state) > 0
+        truth = np.where(fed_back.is_rated, fed_back.y, annotated.y)
+        kinds = np.nan_to_num(truth, nan=-1) + 10 * fed_back.is_rated
+        is_training = fold_numbers(fed_back.groups, kinds, n_folds=4, seed=self.random_state) > 0
         is_held_out = ~is_training & ~np.isnan(truth) & self._is_eligible(traffic)
-        left = [data.y[is_training & data.is_rated] for data in (annotated, rated)]
+        left = [data.y[is_training & data.is_rated] for data in (annotated, fed_back)]
         if not is_held_out.any() or min(len(np.unique(classes)) for classes in left) < 2:
             return NEVER
         examples = list(compress(traffic.examples, is_held_out))
@@ -158,7 +155,7 @@ class Hybrid(ClassifierMixin, Estimator):
             validation.fit(
                 classifier, data, is_training, progress=part_of(progress, start, start + 0.5)
             ).predict_columns(examples)
-            for data, start in ((annotated, 0), (rated, 0.5))
+            for data, start in ((annotated, 0), (fed_back, 0.5))
         )
         dissatisfied = VERDICT_CLASSES[self.target][0]
         is_true, probabilities = truth[is_held_out] == dissatisfied, by_feedback["probabilities"]
@@ -170,7 +167,7 @@ class Hybrid(ClassifierMixin, Estimator):
             self.trials_.append((threshold, float(f1), float(is_sure.mean())))
         return max(self.trials_, key=lambda trial: trial[1])[0]
 
-    def _is_eligible(self, traffic: Traffic) -> NDArray[np.bool_]:
+    def _is_eligible(self, traffic: Traffic) -> Flags:
         """The feedback model knows only the domains and kinds of exchange that get feedback."""
         return traffic.is_askable & np.isin(traffic.domains, self.domains_)
 
@@ -222,12 +219,6 @@ class Hybrid(ClassifierMixin, Estimator):
             columns = _ask(self.annotation_model_, traffic, rows)
             values[rows], probabilities[rows] = columns["value"], columns["probabilities"]
         return {"value": values, "probabilities": probabilities, "stage": stages}
-
-    def predict(self, X: Sequence[Example]) -> NDArray[Any]:
-        return self.predict_columns(X)["value"]
-
-    def predict_proba(self, X: Sequence[Example]) -> Floats:
-        return self.predict_columns(X)["probabilities"]
 
     def chosen(self) -> dict[str, Any]:
         return {"threshold": self.threshold_} if self.trials_ and self.threshold_ != NEVER else {}

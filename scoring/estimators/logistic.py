@@ -1,22 +1,20 @@
 """Yes/no targets by logistic regression on z-scored features."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
-from numpy.typing import NDArray
-from sklearn.base import ClassifierMixin
 from sklearn.linear_model import LogisticRegression
 
 from scoring.estimators import explanation
-from scoring.estimators.base import Columns, Estimator
+from scoring.estimators.base import Classifier, Columns, yes_or_no
 from scoring.estimators.zscores import ZScores, explain_weights
 from scoring.features.examples import Example, Feature, Floats, feature_matrix
 from scoring.features.interaction import INTERACTION_FEATURES, interaction_features
 from scoring.features.snippets import SNIPPET_FEATURES, snippet_features
 
 
-class Logistic(ClassifierMixin, Estimator):
+class Logistic(Classifier):
     """Decides yes where that is likelier than it is overall.
 
     That threshold gives a rare class its due, as UAR asks, while the probabilities stay
@@ -39,17 +37,9 @@ class Logistic(ClassifierMixin, Estimator):
         self.threshold_ = float(np.average(y, weights=sample_weight))
         return self
 
-    def predict_proba(self, X: Sequence[Example]) -> Floats:
-        features = feature_matrix(X, self.extract, self.features)
-        return self.regression_.predict_proba(self.scaler_.transform(features))
-
-    def predict(self, X: Sequence[Example]) -> NDArray[Any]:
-        return self.predict_columns(X)["value"]
-
     def predict_columns(self, X: Sequence[Example]) -> Columns:
-        probabilities = self.predict_proba(X)
-        decisions = (probabilities[:, 1] > self.threshold_).astype(int)
-        return {"value": decisions, "probabilities": probabilities}
+        scores = self.scaler_.transform(feature_matrix(X, self.extract, self.features))
+        return yes_or_no(self.regression_.predict_proba(scores)[:, 1], self.threshold_)
 
     def explain(self) -> list[explanation.Section]:
         weights = explain_weights(

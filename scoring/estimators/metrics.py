@@ -5,8 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from scoring.estimators.base import Columns
-from scoring.estimators.folds import Integers
-from scoring.features.examples import Floats
+from scoring.features.examples import Floats, Integers
 
 Metrics = dict[str, float]
 N_RESAMPLES = 400

@@ -5,19 +5,17 @@ from collections.abc import Collection, Sequence
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
-from sklearn.base import ClassifierMixin
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
 from dialjury.errors import InputError
 from scoring.estimators import explanation
-from scoring.estimators.base import Columns, Estimator
-from scoring.estimators.folds import Integers, inner_splits
-from scoring.estimators.rules import Condition, RuleList, information_gains
+from scoring.estimators.base import Classifier, Columns, Estimator, yes_or_no
+from scoring.estimators.folds import inner_splits, sampled_rows
+from scoring.estimators.rules import Condition, RuleList, in_words, information_gains
 from scoring.estimators.zscores import ZScores
-from scoring.features.examples import Example, Floats, feature_matrix
+from scoring.features.examples import Example, Floats, Integers, feature_matrix
 from scoring.features.snippets import (
     ADDED_FEATURES,
     SNIPPET_FEATURES,
@@ -29,7 +27,6 @@ from scoring.features.snippets import (
 
 MAX_EXAMPLES = 20_000
 MAX_TERMS = 300
-MIN_DIALOGS = 5  # A word of fewer may be somebody's name.
 N_RANKED = 25
 _FEATURES = (*SNIPPET_FEATURES, *ADDED_FEATURES)
 
@@ -58,7 +55,7 @@ class OfSnippets(Estimator):
         return ["transcript", "annotated_acts"] * self.transcripts + ["labels"] * self.labels
 
 
-class SnippetClassifier(ClassifierMixin, OfSnippets):
+class SnippetClassifier(Classifier, OfSnippets):
     """Decides yes where that is likelier than it is overall, as UAR asks."""
 
     def _learn(self, matrix: Floats, y: Floats, weights: Floats, groups: Integers) -> None:
@@ -74,7 +71,7 @@ class SnippetClassifier(ClassifierMixin, OfSnippets):
         sample_weight: Floats | None = None,
         groups: Integers | None = None,
     ) -> Self:
-        kept = np.sort(np.random.default_rng(self.random_state).permutation(len(y))[:MAX_EXAMPLES])
+        kept = sampled_rows(len(y), MAX_EXAMPLES, seed=self.random_state)
         weights = np.ones(len(y)) if sample_weight is None else sample_weight
         groups = np.arange(len(y)) if groups is None else groups
         examples, y = [X[row] for row in kept], np.asarray(y)[kept]
@@ -97,7 +94,7 @@ class SnippetClassifier(ClassifierMixin, OfSnippets):
         common = [
             (term, group)
             for (term, group), count in counts.most_common()
-            if count >= MIN_DIALOGS and not (self.online and is_after_s3(term))
+            if count >= explanation.MIN_DIALOGS_PER_WORD and not (self.online and is_after_s3(term))
         ]
         return dict(common[:MAX_TERMS])
 
@@ -108,17 +105,8 @@ class SnippetClassifier(ClassifierMixin, OfSnippets):
             row[[column_of[term] for term in column_of.keys() & example.once(snippet_terms)]] = 1
         return np.hstack([_numbers(examples)[:, self.columns_].clip(-1e9, 1e9), terms])
 
-    def predict_proba(self, X: Sequence[Example]) -> Floats:
-        yes = self._probabilities(self._matrix(X))
-        return np.column_stack([1 - yes, yes])
-
-    def predict(self, X: Sequence[Example]) -> NDArray[Any]:
-        return self.predict_columns(X)["value"]
-
     def predict_columns(self, X: Sequence[Example]) -> Columns:
-        probabilities = self.predict_proba(X)
-        decisions = (probabilities[:, 1] > self.threshold_).astype(int)
-        return {"value": decisions, "probabilities": probabilities}
+        return yes_or_no(self._probabilities(self._matrix(X)), self.threshold_)
 
     def _named(self) -> list[tuple[str, str]]:
         """Each column's title and group."""
@@ -196,11 +184,11 @@ class SnippetRules(SnippetClassifier):
         return self.list_.predict(matrix)
 
     def _in_words(self, condition: Condition) -> str:
-        column, is_above, threshold = condition
+        column, is_above, _ = condition
         title = self._named()[column][0]
         if self.is_flag_[column]:
             return title if is_above else f"not ({title})"
-        return f"{title} {'>' if is_above else '≤'} {threshold:g}"
+        return in_words(condition, title)
 
     def explain(self) -> list[explanation.Section]:
         rules = ["If " + " and ".join(map(self._in_words, rule)) for rule in self.list_.rules_]

@@ -1,40 +1,28 @@
 """Several learners' opinions of a description, each made without the example while fitting."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from scoring.estimators.folds import Integers, fold_numbers
+from scoring.estimators.base import Progress, quiet
 from scoring.estimators.forest import Forest
 from scoring.estimators.ridges import Lesson, Prior, Ridges
 from scoring.estimators.vectors import Vectoriser, Vectors
 from scoring.features.descriptions import Description, Numbers
-from scoring.features.examples import Floats
 
-N_INNER_FOLDS = 4
 N_FOREST_TERMS = 100
 # Logs of calls speak through their numbers, and chats through their words.
 PRIORS = (Prior(0.25, 0.15), Prior(0.04, 0.5))
 
 
-def inner_folds(groups: Integers, classes: Floats | None, *, seed: int) -> Integers:
-    """Groups stay whole, unless there are too few of them to make the folds."""
-    if len(np.unique(groups)) < N_INNER_FOLDS:
-        groups = np.arange(len(groups))
-    if len(groups) == 1:
-        return np.array([-1])
-    return fold_numbers(groups, classes, n_folds=N_INNER_FOLDS, seed=seed)
-
-
 class Panel(BaseEstimator):
-    """Two ridge regressions and, with `has_forest`, a forest on the numbers and commonest acts.
+    """Two ridge regressions and a forest on the numbers and commonest acts.
 
     Opinions have the axes example, learner and output.
     """
 
-    def __init__(self, has_forest: bool = True, random_state: int = 0) -> None:
-        self.has_forest = has_forest
+    def __init__(self, random_state: int = 0) -> None:
         self.random_state = random_state
 
     def fit_held_out(
@@ -43,7 +31,7 @@ class Panel(BaseEstimator):
         lesson: Lesson,
         *,
         priors: Sequence[Prior] = PRIORS,
-        progress: Callable[[float], None] = lambda fraction: None,
+        progress: Progress = quiet,
     ) -> tuple[Numbers, Vectors]:
         self.vectoriser_ = Vectoriser().fit(description)
         vectors = self.vectoriser_.transform(description)
@@ -51,8 +39,6 @@ class Panel(BaseEstimator):
         self.ridges_ = Ridges()
         opinions = self.ridges_.fit_held_out(vectors, lesson, priors)
         progress(0.6)
-        if not self.has_forest:
-            return opinions, vectors
         is_acts = np.array([name.startswith("Acts") for name in self.vectoriser_.terms_], bool)
         counts = np.bincount(vectors.terms.indices, minlength=vectors.terms.shape[1])
         acts = np.flatnonzero(is_acts[self.vectoriser_.bag_of_term()])
@@ -64,8 +50,6 @@ class Panel(BaseEstimator):
     def opinions(self, description: Description) -> Numbers:
         vectors = self.vectoriser_.transform(description)
         opinions = self.ridges_.predict(vectors)
-        if not self.has_forest:
-            return opinions
         return np.hstack([opinions, self.forest_.predict(self._for_forest(vectors))[:, None]])
 
     def _for_forest(self, vectors: Vectors) -> Numbers:

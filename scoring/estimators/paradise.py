@@ -13,7 +13,7 @@ from sklearn.base import RegressorMixin
 from sklearn.linear_model import LinearRegression
 
 from scoring.estimators import explanation
-from scoring.estimators.base import Estimator
+from scoring.estimators.base import Columns, Estimator
 from scoring.estimators.folds import N_FOLDS
 from scoring.estimators.zscores import ZScores, explain_weights
 from scoring.features.examples import Example, Floats, feature_matrix
@@ -45,10 +45,10 @@ class Paradise(RegressorMixin, Estimator):
         self.range_ = (float(np.min(y)), float(np.max(y)))
         return self
 
-    def predict(self, X: Sequence[Example]) -> Floats:
+    def predict_columns(self, X: Sequence[Example]) -> Columns:
         scores = self.scaler_.transform(self._features(X))
         # A line has no ends, but the scale has: a very long call must not score below it.
-        return np.clip(self.regression_.predict(scores), *self.range_)
+        return {"value": np.clip(self.regression_.predict(scores), *self.range_)}
 
     def _features(self, X: Sequence[Example]) -> Floats:
         features = feature_matrix(X, interaction_features, INTERACTION_FEATURES)

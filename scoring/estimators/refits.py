@@ -4,16 +4,14 @@ from collections import Counter
 from itertools import compress
 
 import numpy as np
-from numpy.typing import NDArray
 
 from dialjury.errors import InputError
 from scoring.estimators import explanation
-from scoring.estimators.base import Columns, Estimator
-from scoring.estimators.folds import Integers
+from scoring.estimators.base import Columns, Estimator, Progress, concatenated, part_of
 from scoring.estimators.metrics import Metrics, headline_of, metrics_of
-from scoring.estimators.validation import Dataset, Progress, fit, part_of
+from scoring.estimators.validation import Dataset, fit
+from scoring.features.examples import Flags, Integers
 
-Mask = NDArray[np.bool_]
 SHARES = (0.125, 0.25, 0.5)
 MIN_EXAMPLES = 20
 MAX_SYSTEMS = 12
@@ -49,7 +47,7 @@ def learning_curve(
         if metrics := _refit(estimator, data, splits, step):
             size = np.mean([np.sum(train & data.is_rated) for train, _ in splits])
             points.append((round(size), metrics[headline_of(metrics)]))
-    full = _stored(data, held_out, np.any(tested, axis=0))
+    full = _held_out_metrics(data, held_out, np.any(tested, axis=0))
     name = headline_of(full)
     size = data.is_rated.sum() - np.mean([data.is_rated[folds == n].sum() for n in numbers])
     points = [point for point in [*points, (round(size), full[name])] if np.isfinite(point[1])]
@@ -88,7 +86,7 @@ def unseen_systems(
         allowed -= sum(np.sum(train & data.is_rated) for train, _ in splits)
         step = part_of(progress, done / len(names), (done + 1) / len(names))
         unseen = _refit(estimator, data, splits, step) if allowed >= 0 else None
-        row = [name, int(own.sum()), _stored(data, held_out, own)[figure]]
+        row = [name, int(own.sum()), _held_out_metrics(data, held_out, own)[figure]]
         rows.append([*row, unseen[figure] if unseen else None])
     note = (
         f"{TITLES[figure]} in cross-validation, and when the model learned only from the other "
@@ -99,12 +97,12 @@ def unseen_systems(
     return [explanation.table("Error per system", columns, rows, note)]
 
 
-def _stored(data: Dataset, held_out: Columns, among: Mask) -> Metrics:
+def _held_out_metrics(data: Dataset, held_out: Columns, among: Flags) -> Metrics:
     return metrics_of(data.y[among], {name: column[among] for name, column in held_out.items()})
 
 
 def _refit(
-    estimator: Estimator, data: Dataset, splits: list[tuple[Mask, Mask]], progress: Progress
+    estimator: Estimator, data: Dataset, splits: list[tuple[Flags, Flags]], progress: Progress
 ) -> Metrics | None:
     """Figures over all the splits' test rows; None if a training side has too little to teach."""
     parts = []
@@ -122,5 +120,4 @@ def _refit(
             step(1)  # Raises again if the cause was that the run was cancelled.
             return None
         parts.append(fitted.predict_columns(list(compress(data.examples, test))))
-    predicted = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-    return metrics_of(np.concatenate([data.y[test] for _, test in splits]), predicted)
+    return metrics_of(np.concatenate([data.y[test] for _, test in splits]), concatenated(parts))

@@ -7,10 +7,9 @@ import numpy as np
 from scipy.sparse import csr_array, hstack
 from sklearn.base import BaseEstimator
 
-from scoring.estimators.folds import Integers
 from scoring.estimators.vectors import Vectors
 from scoring.features.descriptions import Numbers
-from scoring.features.examples import Floats
+from scoring.features.examples import Floats, Integers
 
 N_STEPS = 20
 # A caller's own leniency, or that of a dialog's raters, relative to the noise in one rating.
@@ -33,13 +32,15 @@ class Lesson(NamedTuple):
     folds: Integers
 
     def learners(self) -> np.ndarray:
-        """Per example and fold: whether that fold's model learns from it. Fold -1 is all's."""
+        """Per example and fold: whether that fold's model learns from it. All learn from -1."""
         return self.folds[:, None] != np.arange(max(self.folds.max() + 1, 1))
 
 
 class Ridges(BaseEstimator):
-    """Each group gets an offset of its own while fitting, which then is dropped. So a word that
-    one grumpy caller favours does not take the blame for their ratings."""
+    """Each group gets an offset of its own while fitting, which then is dropped.
+
+    So a word that one grumpy caller favours does not take the blame for their ratings.
+    """
 
     def fit_held_out(self, vectors: Vectors, lesson: Lesson, priors: Sequence[Prior]) -> Numbers:
         """Fit, and give for each example, prior and output what the fold without it predicts."""

@@ -7,15 +7,20 @@ from numpy.typing import NDArray
 from scipy.special import entr
 from sklearn.base import BaseEstimator
 
-from scoring.features.examples import Floats
+from scoring.features.examples import Flags, Floats, Integers
 
-Flags = NDArray[np.bool_]
 Condition = tuple[int, bool, float]  # A column, whether it is above or at most, and the threshold.
 N_CUTS = 8
 MAX_RULES = 12
 MAX_CONDITIONS = 4
 MAX_FAILURES = 3
 MIN_COVERED = 4
+
+
+def in_words(condition: Condition, title: str) -> str:
+    """`title` is that of the condition's column."""
+    _, is_above, threshold = condition
+    return f"{title} {'>' if is_above else '≤'} {threshold:g}"
 
 
 def _holds(matrix: Floats, condition: Condition) -> Flags:
@@ -79,7 +84,7 @@ class RuleList(BaseEstimator):
         self.probabilities_ = (np.bincount(first, y, size) + share) / (self.n_covered_ + 1)
         return self
 
-    def _first_rule(self, matrix: Floats) -> NDArray[np.intp]:
+    def _first_rule(self, matrix: Floats) -> Integers:
         covers = [np.all([_holds(matrix, c) for c in rule], axis=0) for rule in self.rules_]
         return np.argmax([*covers, np.ones(len(matrix), dtype=bool)], axis=0)
 

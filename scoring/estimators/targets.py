@@ -20,10 +20,10 @@ class Target:
     A target with `classes` is learned as their positions 0, 1, …; of two, the second is "yes".
     Without `classes` it is a number on its source's scale. `turns` lists the turns of a dialog
     that get a prediction, and is None for a dialog target. `classify` gives the class of a
-    rating, for a target whose classes go by other names. A label
-    in `undecided` is left out; any other that does not fit is an error. The three classes of an
-    `is_cut` target lie below, at and above the middle of its source's scale: read its ratings
-    `as_score`, and cut them with `scales.Scale`.
+    rating, for a target whose classes go by other names. A label in `undecided` is left out; any
+    other that does not fit is an error. The three classes of an `is_cut` target lie below, at and
+    above the middle of its source's scale: read its ratings `as_score`, and cut them with
+    `scales.Scale`.
     """
 
     name: str
@@ -33,7 +33,7 @@ class Target:
     classify: Callable[[Any], float | None] | None = None
     undecided: tuple[str, ...] = ("", "n/a", "na", "nan", "unknown", "cannot tell")
     is_cut: bool = False
-    is_named: bool = False  # Its two classes are no yes and no, so predictions give their names.
+    is_named: bool = False  # Its two classes are not a yes and a no, so predictions name them.
     # Further sources, which compare a turn's text with its transcript. The first is the default.
     comparisons: tuple[str, ...] = ()
 

@@ -8,8 +8,8 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from scoring.estimators.folds import Integers, inner_splits
-from scoring.features.examples import Floats
+from scoring.estimators.folds import inner_splits
+from scoring.features.examples import Floats, Integers
 
 Row = Mapping[str, float]
 MAX_COUNTED = 200
@@ -57,12 +57,11 @@ class Tree(BaseEstimator):
             return clone(tree).set_params(ccp_alpha=pruning * impurity).fit(matrix[rows], y[rows])
 
         def loss(pruning: float) -> float:
-            return sum(
-                float(
-                    np.sum((self._output(grown(pruning, train), matrix[test]) - truth[test]) ** 2)
-                )
+            errors = (
+                self._output(grown(pruning, train), matrix[test]) - truth[test]
                 for train, test in splits
             )
+            return sum(float(np.sum(error**2)) for error in errors)
 
         splits = inner_splits(groups, len(y), seed=self.random_state)
         self.pruning_ = min(PRUNINGS, key=loss) if self.pruning is None else self.pruning

@@ -6,10 +6,10 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from scoring.estimators import explanation
-from scoring.estimators.folds import Integers
 from scoring.estimators.ridges import Lesson, Prior, Ridges, sums
 from scoring.estimators.vectors import Vectoriser
 from scoring.features.descriptions import Numbers, describe_turns
+from scoring.features.examples import Integers
 from scoring.features.turns import Turns
 
 MIN_RATED_TURNS = 30

@@ -1,6 +1,6 @@
 """Cross-validation: every figure and every training dialog's prediction is out of fold."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import compress
 from typing import Any
@@ -8,27 +8,32 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
-from sklearn.utils.validation import has_fit_parameter
 
 from dialjury.errors import InputError
-from scoring.estimators.base import Columns, Estimator
-from scoring.estimators.folds import N_FOLDS, Integers, fold_numbers, group_numbers
+from scoring.estimators.base import (
+    Columns,
+    Estimator,
+    Progress,
+    concatenated,
+    part_of,
+    quiet,
+    wanted_by,
+)
+from scoring.estimators.folds import N_FOLDS, fold_numbers, group_numbers
 from scoring.estimators.metrics import Metrics, intervals_of, metrics_of
 from scoring.estimators.targets import Target
-from scoring.features.examples import Example, Floats
-
-Progress = Callable[[float], None]
+from scoring.features.examples import Example, Floats, Integers
 
 
 @dataclass
 class Dataset:
     """Examples with what is known of them.
 
-    `y` is NaN for an unrated turn of a rated dialog: it teaches nothing, but its prediction
-    too must come from a model that never saw the dialog. So it is for a dialog that has only
-    feedback. Each array in `aids` has a row per
-    example, and goes, cut to the fold, to a `fit` that has a parameter of its name. An example that
-    `is_doubtful` teaches, but counts in no figure, unless the others are all of one class.
+    `y` is NaN for an unrated turn of a rated dialog, and for a dialog that has only feedback. Such
+    an example teaches nothing, but its prediction too must come from a model that never saw the
+    dialog. Each array in `aids` has a row per example, and goes, cut to the fold, to a `fit` that
+    has a parameter of its name. An example that `is_doubtful` teaches, but counts in no figure,
+    unless the others are all of one class; those that count are `is_scored`.
     """
 
     target: Target
@@ -74,30 +79,29 @@ class Dataset:
         return fold_of_group[self.groups]
 
 
-def _quiet(fraction: float) -> None:
-    """The default progress callback."""
-
-
 def fit(
     estimator: Estimator,
     data: Dataset,
     among: NDArray[np.bool_] | None = None,
     *,
-    progress: Progress = _quiet,
+    progress: Progress = quiet,
 ) -> Estimator:
     """A copy of the estimator, fitted to the rated examples, or to those of them in `among`."""
     among = np.ones(len(data.y), dtype=bool) if among is None else among
     rows = np.flatnonzero(among & data.is_rated).tolist()
-    offered: dict[str, Any] = {name: values[rows] for name, values in data.aids.items()}
-    unrated = list(compress(data.examples, among & ~data.is_rated))
-    offered |= {"groups": data.groups[rows], "unrated": unrated, "progress": progress}
-    wanted = {name: aid for name, aid in offered.items() if has_fit_parameter(estimator, name)}
+    aids = wanted_by(
+        estimator,
+        **{name: values[rows] for name, values in data.aids.items()},
+        groups=data.groups[rows],
+        unrated=list(compress(data.examples, among & ~data.is_rated)),
+        progress=progress,
+    )
     y = data.y[rows].astype(int) if data.target.classes else data.y[rows]
-    return clone(estimator).fit([data.examples[row] for row in rows], y, **wanted)
+    return clone(estimator).fit([data.examples[row] for row in rows], y, **aids)
 
 
 def out_of_fold(
-    estimator: Estimator, data: Dataset, folds: Integers, *, progress: Progress = _quiet
+    estimator: Estimator, data: Dataset, folds: Integers, *, progress: Progress = quiet
 ) -> Columns:
     """Each example's prediction by a model fitted to the other folds."""
     numbers = np.unique(folds)
@@ -109,25 +113,20 @@ def out_of_fold(
         parts.append(fitted.predict_columns(held_out))
         step(1)
     back = np.argsort(np.argsort(folds, kind="stable"))
-    return {name: np.concatenate([part[name] for part in parts])[back] for name in parts[0]}
-
-
-def part_of(progress: Progress, start: float, end: float) -> Progress:
-    """The callback for a step that takes the whole from `start` to `end`."""
-    return lambda fraction: progress(start + fraction * (end - start))
+    return {name: column[back] for name, column in concatenated(parts).items()}
 
 
 def measure(data: Dataset, predicted: Columns) -> Metrics:
     """Figures over all folds' predictions together, each example counting once."""
-    return metrics_of(*_rated(data, predicted))
+    return metrics_of(*_scored(data, predicted))
 
 
 def intervals(data: Dataset, predicted: Columns, *, seed: int = 0) -> dict[str, list[float]]:
     """The ends of each figure's 95% interval."""
-    return intervals_of(*_rated(data, predicted), data.groups[data.is_scored], seed=seed)
+    return intervals_of(*_scored(data, predicted), data.groups[data.is_scored], seed=seed)
 
 
-def _rated(data: Dataset, predicted: Columns) -> tuple[Floats, Columns]:
+def _scored(data: Dataset, predicted: Columns) -> tuple[Floats, Columns]:
     names = ("value", "probabilities") if data.target.classes else ("value",)
     return data.y[data.is_scored], {name: predicted[name][data.is_scored] for name in names}
 

@@ -27,7 +27,8 @@ class Vectoriser(BaseEstimator):
 
     def fit(self, description: Description) -> Self:
         numbers = _tamed(description.numbers)
-        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # Never logged.
+        # NumPy warns of a column that was never logged.
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
             mean, deviation = np.nanmean(numbers, axis=0), np.nanstd(numbers, axis=0, dtype=float)
         varied = np.flatnonzero(deviation > 1e-4)
         # Copies, such as the highest of a flag that is always its lowest, would count twice.

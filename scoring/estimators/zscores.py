@@ -62,4 +62,4 @@ def explain_left_out(features: Sequence[Feature], scaler: ZScores) -> list[expla
         )
         if not is_used
     ]
-    return [explanation.table("Features left out", ["Feature", "Why"], rows)] if rows else []
+    return explanation.left_out(rows)

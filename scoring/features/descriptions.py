@@ -1,18 +1,21 @@
 """Describing a whole dialog, or a turn in its context, from the table of turns."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from scoring.features.examples import Flags, Integers
+from scoring.features.terms import bag, numbered, terms_of
 from scoring.features.turn_measures import MEASURES, latest, values_at
-from scoring.features.turns import Integers, Turns
+from scoring.features.turns import Turns
 
 Numbers = NDArray[np.float32]
 N_RECENT_TURNS = 8
 RECENT_DECAY = 0.75
+ENDING_DECAY = 0.6
 
 
 @dataclass
@@ -32,12 +35,31 @@ class Description:
         return len(self.numbers)
 
     def take(self, rows: Integers) -> "Description":
-        bags = {name: bag[rows] for name, bag in self.bags.items()}
+        bags = {name: terms[rows] for name, terms in self.bags.items()}
         return replace(self, numbers=self.numbers[rows], bags=bags)
 
     def with_numbers(self, numbers: NDArray[np.floating], topics: list[str]) -> "Description":
         joined = np.hstack([self.numbers, numbers], dtype=np.float32)
         return replace(self, numbers=joined, topics=self.topics + topics)
+
+    def with_topic(self, topic: str, numbers: NDArray[np.floating]) -> "Description":
+        """With further columns that are all about one topic."""
+        return self.with_numbers(numbers, [topic] * numbers.shape[1])
+
+    def with_terms(
+        self, name: str, lists: Sequence[tuple[str, ...]], emphasis: float
+    ) -> "Description":
+        """With a further bag, from each example's terms."""
+        distinct, rows = numbered(lists)
+        terms = bag(len(distinct), terms_of(distinct).marked(np.zeros(len(distinct))))[rows]
+        return replace(
+            self, bags=self.bags | {name: terms}, emphases=self.emphases | {name: emphasis}
+        )
+
+    def beside(self, other: "Description") -> "Description":
+        """Both descriptions of the same examples, as one."""
+        found = self.with_numbers(other.numbers, other.topics)
+        return replace(found, bags=self.bags | other.bags, emphases=self.emphases | other.emphases)
 
 
 def _topics(speaker: str) -> list[str]:
@@ -48,7 +70,7 @@ def describe_dialogs(turns: Turns) -> Description:
     n_dialogs = len(turns.lengths)
     blocks, topics = [], []
     for speaker, is_speaker in (("user", turns.is_user), ("system", ~turns.is_user)):
-        summary = summarise(turns.measures[is_speaker], turns.dialog[is_speaker], n_dialogs)
+        summary = _summarise(turns.measures[is_speaker], turns.dialog[is_speaker], n_dialogs)
         blocks += summary
         topics += _topics(speaker) * len(summary)
     whole = _weights(turns.dialog, np.arange(len(turns.dialog)), 1.0, n_dialogs, turns)
@@ -65,7 +87,7 @@ def describe_dialogs(turns: Turns) -> Description:
     )
 
 
-def summarise(values: Numbers, dialog: Integers, n_dialogs: int) -> list[Numbers]:
+def _summarise(values: Numbers, dialog: Integers, n_dialogs: int) -> list[Numbers]:
     """Per dialog, each column's mean, sum, lowest, highest, and mean towards the end."""
     summary = np.full((5, n_dialogs, values.shape[1]), np.nan, dtype=np.float32)
     if len(dialog):
@@ -75,7 +97,7 @@ def summarise(values: Numbers, dialog: Integers, n_dialogs: int) -> list[Numbers
         is_logged = ~np.isnan(values)
         filled, present = np.where(is_logged, values, 0), dialog[starts]
         shape, rows = (len(starts), len(dialog)), np.arange(len(dialog))
-        for place, weights in ((0, np.ones(len(dialog))), (4, 0.6**to_end)):
+        for place, weights in ((0, np.ones(len(dialog))), (4, ENDING_DECAY**to_end)):
             adder = csr_array((weights, rows, np.append(starts, len(dialog))), shape=shape)
             summary[place, present] = _mean(adder, filled, is_logged)
         summary[1, present] = summary[0, present] * lengths[:, None]
@@ -84,7 +106,7 @@ def summarise(values: Numbers, dialog: Integers, n_dialogs: int) -> list[Numbers
     return list(summary)
 
 
-def _mean(adder: csr_array, filled: Numbers, is_logged: NDArray[np.bool_]) -> Numbers:
+def _mean(adder: csr_array, filled: Numbers, is_logged: Flags) -> Numbers:
     with np.errstate(invalid="ignore"):
         return ((adder @ filled) / (adder @ is_logged)).astype(np.float32)
 

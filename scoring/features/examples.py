@@ -1,6 +1,6 @@
 """What every estimator takes as X: a dialog, and for turn targets a turn in it."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 Floats = NDArray[np.float64]
+Integers = NDArray[np.intp]
+Flags = NDArray[np.bool_]
 
 # What people added after the call. A model that saw these could not run on live traffic.
 ADDED_LATER = frozenset({*ADDED_TURN_FIELDS, "goal", "answers", "questionnaires"})
@@ -53,6 +55,11 @@ class Example:
         return self._memo[extract]
 
 
+def dialogs_of(examples: Iterable[Example]) -> list[DialogData]:
+    """Each dialog once. Examples of one dialog share its dict."""
+    return list({id(example.dialog): example.dialog for example in examples}.values())
+
+
 @dataclass(frozen=True)
 class Feature:
     name: str
@@ -82,4 +89,7 @@ def as_logged(dialog: DialogData, *, keep: Collection[str] = ()) -> DialogData:
 
 
 def _without(hidden: frozenset[str], record: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in record.items() if key not in hidden}
+    kept = dict(record)  # Several times faster than picking the fields.
+    for name in hidden:
+        kept.pop(name, None)
+    return kept

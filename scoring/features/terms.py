@@ -16,6 +16,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from scoring.features.examples import Integers
+
 N_BITS = 19
 N_COLUMNS = 1 << N_BITS
 STEM_LENGTH = 4
@@ -46,7 +48,7 @@ def tokens(text: str) -> list[str]:
 class Terms(NamedTuple):
     """Every occurrence of a term, in order: the row that it is in, and its code."""
 
-    rows: NDArray[np.intp]
+    rows: Integers
     codes: Codes
 
     def marked(self, marks: NDArray[Any]) -> "Terms":
@@ -57,7 +59,7 @@ class Terms(NamedTuple):
         is_inside = self.rows[1:] == self.rows[:-1]
         return Terms(self.rows[1:][is_inside], mixed(self.codes[:-1], self.codes[1:])[is_inside])
 
-    def spread(self, sources: NDArray[np.intp]) -> "Terms":
+    def spread(self, sources: Integers) -> "Terms":
         """A row for each of `sources`, with the terms of the row of that number."""
         lengths = np.bincount(self.rows, minlength=sources.max() + 1)
         starts, lengths = (np.cumsum(lengths) - lengths)[sources], lengths[sources]
@@ -65,7 +67,7 @@ class Terms(NamedTuple):
         return Terms(rows, self.codes[ranges(starts, lengths)])
 
 
-def ranges(starts: NDArray[np.intp], lengths: NDArray[np.intp]) -> NDArray[np.intp]:
+def ranges(starts: Integers, lengths: Integers) -> Integers:
     """Each run start, start + 1, … of its length, one after the other."""
     return np.arange(lengths.sum()) + np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
 
@@ -85,7 +87,7 @@ def columns_of(codes: Codes) -> NDArray[np.int32]:
     return (codes >> np.uint64(64 - N_BITS)).astype(np.int32)
 
 
-def numbered(values: Iterable[Any]) -> tuple[list[Any], NDArray[np.intp]]:
+def numbered(values: Iterable[Any]) -> tuple[list[Any], Integers]:
     """The distinct values, and each value's position among them."""
     number_of: dict[Any, int] = defaultdict(count().__next__)
     numbers = np.fromiter(map(number_of.__getitem__, values), dtype=np.intp)

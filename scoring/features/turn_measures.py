@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from scoring.features import cues
-from scoring.features.examples import Floats
+from scoring.features.examples import Flags, Floats, Integers
 from scoring.features.terms import (
     Terms,
     act_parts,
@@ -21,9 +21,6 @@ from scoring.features.terms import (
     tokens,
     words_and_stems,
 )
-
-Integers = NDArray[np.intp]
-Flags = NDArray[np.bool_]
 
 # Stored models depend on this order.
 MEASURES = {
@@ -62,7 +59,6 @@ MEASURES = {
     "values_known": "Values given earlier",
     "values_changed": "Values changed",
 }
-COLUMN = {name: number for number, name in enumerate(MEASURES)}
 _LOGGED = ("confidence", "acts_confidence", "barge_in", "dtmf", "start", "end")
 _LIMIT = 1e9  # No logged number may overflow the sums of squares that models take.
 

@@ -14,11 +14,10 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
 from annotation.formats.dialog import DialogData
-from scoring.features.examples import Example
+from scoring.features.examples import Example, Flags, Integers
 from scoring.features.terms import numbered, ranges
 from scoring.features.turn_measures import measure_turns
 
-Integers = NDArray[np.intp]
 N_DIALOGS_AT_ONCE = 2000
 
 
@@ -27,7 +26,7 @@ class Turns:
     """`measures` has the columns of `turn_measures.MEASURES`, with NaN for what was not logged."""
 
     lengths: Integers  # Per dialog.
-    is_user: NDArray[np.bool_]
+    is_user: Flags
     measures: NDArray[np.float32]
     words: csr_array
     acts: csr_array
@@ -57,6 +56,16 @@ class Turns:
         if np.array_equal(numbers, np.arange(len(self.lengths))):
             return self
         return self.take(ranges(self.starts[numbers], self.lengths[numbers]), self.lengths[numbers])
+
+    def first_rows(self, rows: Integers) -> Integers:
+        """For each row, the one at which its dialog starts."""
+        return self.starts[self.dialog[rows]]
+
+    def following(self, rows: Integers, is_wanted: Flags) -> Integers:
+        """For each row, the first wanted one after it in its dialog, or -1."""
+        wanted = np.append(np.flatnonzero(is_wanted), -1)
+        found = wanted[np.searchsorted(wanted[:-1], rows, side="right")]
+        return np.where(self.dialog[found] == self.dialog[rows], found, -1)
 
     @cached_property
     def starts(self) -> Integers:

@@ -1,0 +1,1 @@
+"""Agreement, consensus and comparison, from tables of answers. No Django."""

@@ -24,7 +24,7 @@ def krippendorff_alpha(ratings: Ratings, *, level: Level | None = None) -> Estim
     level = level or ratings.level
     ratings = ratings.pairable
     mass, n_answers = ratings.per_category.astype(np.float64), len(ratings.code)
-    points = places_of(ratings, level)
+    points = _places(ratings, level)
     near = to_mates(ratings, points, DISTANCE_AT[level])
     apart = to_all(points, mass, DISTANCE_AT[level])
     observed, expected = near.sum(), mass @ apart
@@ -42,7 +42,7 @@ def krippendorff_alpha(ratings: Ratings, *, level: Level | None = None) -> Estim
     return of_ratio(value, ratings, on_observed * scale, on_expected * scale)
 
 
-def places_of(ratings: Ratings, level: Level) -> Floats:
+def _places(ratings: Ratings, level: Level) -> Floats:
     """The ordinal distance is the squared difference of mid-ranks."""
     mass = ratings.per_category
     return np.cumsum(mass) - mass / 2 if level == "ordinal" else ratings.points

@@ -21,7 +21,7 @@ class Choices:
 
     def __init__(self, ratings: Ratings) -> None:
         self.n_codes = n_codes = len(ratings.categories)
-        self.size = ratings.per_item[ratings.per_item > 0]
+        self.size = ratings.sizes
         gold = ratings.gold
         given, self._right = np.searchsorted(ratings.points, [gold.given, gold.right])
         key = (np.append(ratings.worker, gold.worker) + 1) * n_codes + np.append(

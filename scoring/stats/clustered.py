@@ -1,9 +1,9 @@
 """Groups' means whose variance allows for repeat callers and shared raters.
 
 The variance is clustered two ways (Cameron, Gelbach and Miller 2011, "Robust Inference With
-Multiway Clustering").
-Each cluster's residual is stretched by its leverage (Bell and McCaffrey 2002), and
-the degrees of freedom follow the clusters, since a study often has only a handful of raters.
+Multiway Clustering"). Each cluster's residual is stretched by its leverage (Bell and McCaffrey
+2002), and the degrees of freedom follow the clusters, since a study often has only a handful of
+raters.
 """
 
 from dataclasses import dataclass

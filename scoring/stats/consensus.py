@@ -30,8 +30,6 @@ from scoring.stats.titles import MAX_STEPS
 # A mean's confidence is its chance of lying this share of the scale's range from the true mean:
 # half a point on a five-point scale.
 MEAN_TOLERANCE = 1 / 8
-# The pooled variance counts as this many answers on each item, whose own few say little.
-POOLED_ANSWERS = 4
 TIE_MARGIN = 0.01  # Labels whose probabilities are closer than this are tied.
 
 
@@ -45,7 +43,7 @@ class Fit(NamedTuple):
 def majority(ratings: Ratings) -> pd.DataFrame:
     """The most frequent label. Confidence is its share of the item's answers."""
     code, votes, is_tie = most_frequent(*ratings.cells, ratings.per_category)
-    size = ratings.per_item[ratings.per_item > 0]
+    size = ratings.sizes
     return _table(ratings, ratings.categories[code], votes / size, is_tie)
 
 
@@ -58,7 +56,7 @@ def median(ratings: Ratings) -> pd.DataFrame:
     if ratings.level == "nominal":
         raise InputError("A nominal scale has no order, so no median. Use the method 'majority'.")
     _, code, count = ratings.cells
-    size = ratings.per_item[ratings.per_item > 0]
+    size = ratings.sizes
     start, ends = np.cumsum(size) - size, np.cumsum(count)
     lower = np.searchsorted(ends, start + (size - 1) // 2, side="right")
     upper = np.searchsorted(ends, start + size // 2, side="right")
@@ -80,13 +78,13 @@ def mean(ratings: Ratings) -> pd.DataFrame:
     if ratings.level == "nominal" or not ratings.is_numeric:
         raise InputError("Only numbers on an ordered scale have a mean. Use the method 'majority'.")
     answered = ratings.per_item > 0
-    size, label = ratings.per_item[answered], ratings.item_means
+    size, label = ratings.sizes, ratings.item_means
     confidence = np.ones(len(size))
     if len(size) and (span := np.ptp(ratings.points)):
         squares = ratings.sum_per_item(deviations(ratings, ratings.points) ** 2)[answered]
         # One imagined answer, spread evenly over the scale, keeps the pooled variance above 0.
         pooled = (squares.sum() + span**2 / 12) / ((size - 1).sum() + 1)
-        variance = (squares + POOLED_ANSWERS * pooled) / (size - 1 + POOLED_ANSWERS)
+        variance = (squares + offsets.POOLED_ANSWERS * pooled) / (size - 1 + offsets.POOLED_ANSWERS)
         confidence = erf(MEAN_TOLERANCE * span / np.sqrt(2 * variance / size))
     return _table(ratings, label, confidence, np.zeros(len(size), dtype=bool))
 
@@ -194,8 +192,7 @@ def with_decisions(table: pd.DataFrame, ratings: Ratings) -> pd.DataFrame:
 def _table(
     ratings: Ratings, label: NDArray[Any], confidence: NDArray[Any], is_tie: NDArray[np.bool_]
 ) -> pd.DataFrame:
-    answered = ratings.per_item > 0
-    size = ratings.per_item[answered]
+    answered, size = ratings.per_item > 0, ratings.sizes
     # Raters who could not tell support no label, so they lower the confidence.
     could_tell = size / (size + ratings.off_scale_per_item[answered])
     return pd.DataFrame(

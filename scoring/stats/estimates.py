@@ -47,9 +47,7 @@ def of_ratio(
     Observed disagreement is between two answers, so a worker moves it through their mates' too.
     """
     per_item = ratings.sum_per_item(on_observed + on_expected)
-    per_item *= np.sqrt(
-        len(answered := np.flatnonzero(ratings.per_item)) / max(len(answered) - 1, 1)
-    )
+    per_item *= np.sqrt(len(ratings.sizes) / max(len(ratings.sizes) - 1, 1))
     return linearised(value, ratings, per_item, 2 * on_observed + on_expected, is_share=is_share)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from scoring.stats.ratings import Floats, Ints, Ratings, sum_by
 
 ROUNDS = 20
-# The workers' noise counts as this many answers on each item, whose own spread says little.
+# The pooled variance counts as this many answers on each item, whose own spread says little.
 POOLED_ANSWERS = 4
 
 
@@ -27,7 +27,7 @@ class Offsets(NamedTuple):
 
 def fit(ratings: Ratings) -> Offsets:
     answered, gold = ratings.per_item > 0, ratings.gold
-    item, size = (np.cumsum(answered) - 1)[ratings.item], ratings.per_item[answered]
+    item, size = (np.cumsum(answered) - 1)[ratings.item], ratings.sizes
     given, n_seats = ratings.points[ratings.code], len(ratings.workers) + 1
     seat = ratings.worker + 1  # Seat 0 is for the unknown, who get the crowd's figures.
     # Only an answer that another one, or gold, can check says anything about its worker.

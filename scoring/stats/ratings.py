@@ -66,14 +66,18 @@ class Ratings:
         return np.bincount(self.item, minlength=len(self.items))
 
     @cached_property
+    def sizes(self) -> Ints:
+        """`per_item`, of the items that have an answer."""
+        return self.per_item[self.per_item > 0]
+
+    @cached_property
     def per_category(self) -> Ints:
         return np.bincount(self.code, minlength=len(self.categories))
 
     @cached_property
     def item_means(self) -> Floats:
         """The mean point of each item that has an answer."""
-        answered = self.per_item > 0
-        return self.sum_per_item(self.points[self.code])[answered] / self.per_item[answered]
+        return self.sum_per_item(self.points[self.code])[self.per_item > 0] / self.sizes
 
     @cached_property
     def cells(self) -> tuple[Ints, Ints, Ints]:
@@ -148,21 +152,21 @@ def make_ratings(
     )
 
     on_scale = code >= 0
-    n_slots = len(worker_keys) + 1
-    seat, code = (item * n_slots + worker + 1)[on_scale], code[on_scale]
+    n_seats = len(worker_keys) + 1
+    slot, code = (item * n_seats + worker + 1)[on_scale], code[on_scale]
     # By code too, so that the order of unknown workers' answers leaves no trace either.
-    order = np.lexsort((code, seat)) if (worker < 0).any() else np.argsort(seat, kind="stable")
-    seat, code = _without_repeats(seat[order], code[order], n_slots)
+    order = np.lexsort((code, slot)) if (worker < 0).any() else np.argsort(slot, kind="stable")
+    slot, code = _without_repeats(slot[order], code[order], n_seats)
     return Ratings(
-        item=seat // n_slots,
-        worker=seat % n_slots - 1,
+        item=slot // n_seats,
+        worker=slot % n_seats - 1,
         code=code,
         items=item_keys.to_numpy(),
         workers=worker_keys.to_numpy(),
         categories=scale.to_numpy(),
         level=level,
         off_scale_per_item=off_scale_per_item,
-        n_repeats=len(order) - len(seat),
+        n_repeats=len(order) - len(slot),
     )
 
 
@@ -187,18 +191,18 @@ def _scale_of(seen: pd.Index, level: Level, declared: Sequence[Any] | None) -> p
     raise InputError(f"Labels on the {level} scale must be numbers, or have a declared order.")
 
 
-def _without_repeats(seat: Ints, code: Ints, n_slots: int) -> tuple[Ints, Ints]:
-    """Keep one answer per seat (an item and a worker), unless its worker is unknown."""
-    follows = np.append(False, seat[1:] == seat[:-1])[: len(seat)] & (seat % n_slots > 0)
+def _without_repeats(slot: Ints, code: Ints, n_seats: int) -> tuple[Ints, Ints]:
+    """Keep one answer per slot (an item and a worker), unless its worker is unknown."""
+    follows = np.append(False, slot[1:] == slot[:-1])[: len(slot)] & (slot % n_seats > 0)
     if not follows.any():
-        return seat, code
+        return slot, code
     repeated = follows | np.roll(follows, -1)
     overall = np.bincount(code)
     chosen, _, _ = most_frequent(
-        *count_pairs(seat[repeated], code[repeated], len(overall)), overall
+        *count_pairs(slot[repeated], code[repeated], len(overall)), overall
     )
     code[repeated & ~follows] = chosen
-    return seat[~follows], code[~follows]
+    return slot[~follows], code[~follows]
 
 
 def count_pairs(group: Ints, code: Ints, n_codes: int) -> tuple[Ints, Ints, Ints]:

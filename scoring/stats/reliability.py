@@ -20,7 +20,7 @@ def intraclass(ratings: Ratings) -> dict[str, Estimate]:
     ICC(2) counts the workers' biases as disagreement. ICC(3) does not, and is about these workers.
     """
     reason, ratings = why_undefined(ratings), ratings.pairable
-    size = ratings.per_item[ratings.per_item > 0]
+    size = ratings.sizes
     if reason or len(size) < 2:
         reason = reason or "The ICC compares items, and only one has two answers."
         return dict.fromkeys(("icc", "icc_k"), Estimate(reason=reason))

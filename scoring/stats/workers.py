@@ -39,9 +39,7 @@ def against_belief(ratings: Ratings, choices: Choices, belief: Table) -> pd.Data
 
 def against_labels(ratings: Ratings, labels: NDArray[Any]) -> pd.DataFrame:
     """Given one label for each answered item."""
-    agrees = ratings.categories[ratings.code] == labels.repeat(
-        ratings.per_item[ratings.per_item > 0]
-    )
+    agrees = ratings.categories[ratings.code] == labels.repeat(ratings.sizes)
     return table(ratings, _shrunk(ratings, ratings.worker + 1, agrees, np.ones(len(agrees))))
 
 

@@ -4,7 +4,7 @@ from itertools import compress
 
 import numpy as np
 
-from scoring.estimators import barge_in
+from scoring.estimators import barge_in_report
 from scoring.estimators.base import Columns
 from scoring.estimators.explanation import Section
 from scoring.estimators.registry import AUTO, entry_named
@@ -33,4 +33,4 @@ def barge_in_sections(
     decided = np.array([decisions.get(place, np.nan) for place in places], dtype=float)
     rated = data.is_rated
     examples = list(compress(data.examples, rated))
-    return barge_in.report(examples, data.y[rated], np.array(folds)[rated], decided[rated])
+    return barge_in_report.report(examples, data.y[rated], np.array(folds)[rated], decided[rated])

@@ -7,9 +7,9 @@ import numpy as np
 from dialjury.errors import InputError
 from scoring.estimators import validation
 from scoring.estimators.ceilings import ceiling
-from scoring.estimators.folds import Integers
 from scoring.estimators.metrics import Metrics, headline_of
 from scoring.estimators.registry import entry_named
+from scoring.features.examples import Integers
 from scoring.models import Run
 from scoring.results import Answers
 from scoring.stats.distances import deviations

@@ -15,12 +15,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_sequence, pad_packed_sequence
 
+from scoring.estimators.base import Progress
 from scoring.estimators.explanation import Section
-from scoring.estimators.folds import Integers, group_numbers
+from scoring.estimators.folds import group_numbers
 from scoring.estimators.neural.descent import descend, floats, in_batches, integers, split_by_group
-from scoring.estimators.neural.estimator import Lesson, NeuralEstimator, Numbers
-from scoring.estimators.validation import Progress
-from scoring.features.examples import Example, Floats
+from scoring.estimators.neural.estimator import NeuralEstimator, Numbers, Supervision
+from scoring.features.examples import Example, Floats, Integers
 from scoring.features.exchanges import Exchange, exchanges_until
 from scoring.features.terms import numbered, tokens
 from scoring.features.turns import turns_of
@@ -147,7 +147,9 @@ class Deep(NeuralEstimator):
         self.online = online
         self.random_state = random_state
 
-    def _learn(self, X: Sequence[Example], lesson: Lesson, progress: Progress) -> nn.Module:
+    def _learn(
+        self, X: Sequence[Example], supervision: Supervision, progress: Progress
+    ) -> nn.Module:
         sessions = self._sessions(X)
         texts = dict.fromkeys(text for s in sessions for text in (*s.requests, *s.responses))
         self.words_ = _common(chain.from_iterable(map(_words, texts)))
@@ -155,16 +157,16 @@ class Deep(NeuralEstimator):
         self.categories_ = _common(chain.from_iterable(bags))
         self.scaler_ = Numbers().fit(np.concatenate([s.numbers for s in sessions]))
         self.dialog_scaler_ = Numbers().fit(np.array([s.dialog_numbers for s in sessions]))
-        network = self._untrained_network().to(lesson.weights.device)
+        network = self._untrained_network().to(supervision.weights.device)
         # A dialog's examples share their texts, so they go into one step.
         dialog = group_numbers(X, by_caller=False)
         rows_of = np.split(np.argsort(dialog, kind="stable"), np.cumsum(np.bincount(dialog))[:-1])
 
         def loss_of(batch: Integers) -> Tensor:
             rows = np.concatenate([rows_of[number] for number in batch])
-            return lesson.loss(network([sessions[row] for row in rows]), rows)
+            return supervision.loss(network([sessions[row] for row in rows]), rows)
 
-        items, held_out = split_by_group(lesson.groups[[rows[0] for rows in rows_of]])
+        items, held_out = split_by_group(supervision.groups[[rows[0] for rows in rows_of]])
         descend(
             network,
             loss_of,
@@ -187,8 +189,8 @@ class Deep(NeuralEstimator):
     def _sessions(self, X: Sequence[Example]) -> list[Session]:
         table, rows = turns_of(X)
         return [
-            self._session(example, table.measures[row - (example.turn or 0) :])
-            for example, row in zip(X, rows.tolist(), strict=True)
+            self._session(example, table.measures[first:])
+            for example, first in zip(X, table.first_rows(rows).tolist(), strict=True)
         ]
 
     def _session(self, example: Example, measures: Any) -> Session:
@@ -236,6 +238,5 @@ class Deep(NeuralEstimator):
 
 def _role(exchange: Exchange, judged: int) -> tuple[bool, bool]:
     """Whether it is the targeted exchange, and whether it comes after that."""
-    return any(judged in side for side in exchange), (exchange.request or exchange.response)[
-        0
-    ] > judged
+    first = (exchange.request or exchange.response)[0]
+    return any(judged in side for side in exchange), first > judged

@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from scoring.estimators.folds import Integers
-from scoring.estimators.validation import Progress
+from scoring.estimators.base import Progress
+from scoring.features.examples import Integers
 
 WARM_UP = 0.1
 WEIGHT_DECAY = 0.05

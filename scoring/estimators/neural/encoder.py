@@ -15,8 +15,8 @@ from torch import Tensor, nn
 from torch.nn.functional import gelu, pad
 from torch.nn.utils.rnn import pad_sequence
 
+from scoring.estimators.base import Progress, part_of
 from scoring.estimators.explanation import Section
-from scoring.estimators.folds import Integers
 from scoring.estimators.neural.descent import (
     descend,
     device,
@@ -25,10 +25,9 @@ from scoring.estimators.neural.descent import (
     integers,
     split_by_group,
 )
-from scoring.estimators.neural.estimator import Lesson, NeuralEstimator, Numbers
+from scoring.estimators.neural.estimator import NeuralEstimator, Numbers, Supervision
 from scoring.estimators.neural.pretrained import DEFAULT_ENCODER, SentenceEncoder
-from scoring.estimators.validation import Progress, part_of
-from scoring.features.examples import Example, Floats
+from scoring.features.examples import Example, Floats, Integers
 from scoring.features.terms import numbered
 from scoring.features.turns import turns_of
 
@@ -135,14 +134,16 @@ class Encoder(NeuralEstimator):
         self.blend = blend
         self.random_state = random_state
 
-    def _learn(self, X: Sequence[Example], lesson: Lesson, progress: Progress) -> nn.Module:
+    def _learn(
+        self, X: Sequence[Example], supervision: Supervision, progress: Progress
+    ) -> nn.Module:
         encoder = SentenceEncoder.load(self.encoder or DEFAULT_ENCODER, max_tokens=self.max_tokens)
         self.blueprint_ = encoder.blueprint()
         passages = self._passages(X)
         self.scaler_ = Numbers().fit(np.concatenate([passage.numbers for passage in passages]))
         self._scale(passages)
         network = Network(encoder, self.scaler_.width, self._n_outputs).to(device())
-        loss = _Loss(passages, lesson)
+        loss = _Loss(passages, supervision)
         everything = np.arange(len(passages))
 
         def encoded(batch: Integers) -> Sequence[Tensor]:
@@ -155,7 +156,7 @@ class Encoder(NeuralEstimator):
             with torch.no_grad():
                 fixed += encoded(batch)
             progress(0.15 * len(fixed) / len(passages))
-        groups = lesson.groups[[passage.rows[0] for passage in passages]]
+        groups = supervision.groups[[passage.rows[0] for passage in passages]]
         for number, reader in enumerate(network.readers):
             items, held_out = split_by_group(groups)
             descend(
@@ -204,7 +205,7 @@ class Encoder(NeuralEstimator):
         table, table_rows = turns_of(X)
         numbers = np.column_stack([table.is_user, table.measures])
         places = np.array([self._judged_and_last(example) for example in X])
-        starts = table_rows - [example.turn or 0 for example in X]
+        starts = table.first_rows(table_rows)
         members = defaultdict(list)
         for row, (example, judged) in enumerate(zip(X, places[:, 0].tolist(), strict=True)):
             # A whole dialog that is too long is judged by its end.
@@ -230,10 +231,7 @@ class Encoder(NeuralEstimator):
                 ("Encoder", self.encoder or DEFAULT_ENCODER),
                 ("Fine-tuned", tuning if self.layers and self.epochs else "No"),
                 ("Read of each turn", f"{self.max_tokens} tokens, and what was logged about it"),
-                (
-                    "Share of the automatic model in the answer",
-                    f"{self.blend:.0%}",
-                ),
+                ("Share of the automatic model in the answer", f"{self.blend:.0%}"),
             )
         ]
 
@@ -241,11 +239,11 @@ class Encoder(NeuralEstimator):
 class _Loss:
     """The readers' mean loss on some passages. Ratings of a dialog's turns teach them too."""
 
-    def __init__(self, passages: Sequence[Passage], lesson: Lesson) -> None:
-        self.passages, self.lesson = passages, lesson
+    def __init__(self, passages: Sequence[Passage], supervision: Supervision) -> None:
+        self.passages, self.supervision = passages, supervision
         rated: Sequence[Mapping[int, float]] = ()
-        if lesson.turn_ratings is not None:
-            rated = [lesson.turn_ratings[passage.rows[0]] for passage in passages]
+        if supervision.turn_ratings is not None:
+            rated = [supervision.turn_ratings[passage.rows[0]] for passage in passages]
         self.turn_scores = []
         if values := [value for ratings in rated for value in ratings.values()]:
             mean, deviation = np.mean(values), np.std(values) or 1
@@ -266,7 +264,7 @@ class _Loss:
         losses = []
         for reader in readers:
             outputs, turn_scores = reader(*inputs)
-            losses.append(self.lesson.loss(outputs, rows))
+            losses.append(self.supervision.loss(outputs, rows))
             if self.turn_scores:
                 rated = pad_sequence([self.turn_scores[n] for n in batch], True, np.nan)
                 errors = (turn_scores - rated)[~rated.isnan()]

@@ -7,22 +7,19 @@ from typing import Any, Self
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import has_fit_parameter
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from annotation.snippets import snippet_at
 from scoring.estimators import explanation
-from scoring.estimators.base import Columns, Estimator
-from scoring.estimators.folds import Integers, group_numbers
+from scoring.estimators.base import Columns, Estimator, Progress, quiet, wanted_by
+from scoring.estimators.folds import group_numbers
 from scoring.estimators.neural.descent import device, floats, integers
 from scoring.estimators.registry import AUTO, entry_named
 from scoring.estimators.targets import TARGETS
-from scoring.estimators.validation import Progress
-from scoring.features.examples import Example, Floats
+from scoring.features.examples import Example, Floats, Integers
 
 # The votes' shares vary less than the winner does, so their loss is smaller and counts for more.
 SHARES_WEIGHT = 3.0
@@ -31,7 +28,7 @@ MAX_Z = 5.0
 
 
 @dataclass
-class Lesson:
+class Supervision:
     """What is known of the training examples, a row for each.
 
     A network's output for an example is a score, then logits for the class, then logits for the
@@ -68,7 +65,9 @@ class NeuralEstimator(Estimator):
     online = False  # Whether a miscommunication is judged without the user's reply.
     blend = 0.0  # The share of the model `auto` in each score or probability.
 
-    def _learn(self, X: Sequence[Example], lesson: Lesson, progress: Progress) -> nn.Module:
+    def _learn(
+        self, X: Sequence[Example], supervision: Supervision, progress: Progress
+    ) -> nn.Module:
         raise NotImplementedError
 
     def _untrained_network(self) -> nn.Module:
@@ -86,18 +85,21 @@ class NeuralEstimator(Estimator):
         shares: Floats | None = None,
         scores: Floats | None = None,
         turn_ratings: Sequence[Mapping[int, float]] | None = None,
-        progress: Progress = lambda fraction: None,
+        progress: Progress = quiet,
     ) -> Self:
         self.partner_: Estimator | None = None
         if self.blend:
             settings = {"online": True} if self.online else {}
             partner = entry_named(AUTO, self.target).build(settings, seed=self.random_state)
-            aids = {"sample_weight": sample_weight, "groups": groups, "shares": shares}
-            offered = {**aids, "scores": scores, "turn_ratings": turn_ratings}
-            wanted = {
-                name: aid for name, aid in offered.items() if has_fit_parameter(partner, name)
-            }
-            self.partner_ = partner.fit(X, y, **wanted)
+            aids = wanted_by(
+                partner,
+                sample_weight=sample_weight,
+                groups=groups,
+                shares=shares,
+                scores=scores,
+                turn_ratings=turn_ratings,
+            )
+            self.partner_ = partner.fit(X, y, **aids)
         weights = np.ones(len(y)) if sample_weight is None else sample_weight
         if self._n_classes:
             self.classes_ = np.arange(self._n_classes)
@@ -107,7 +109,7 @@ class NeuralEstimator(Estimator):
             scores, self.range_ = y, (float(np.min(y)), float(np.max(y)))
         if scores is not None:
             self.mean_, self.deviation_ = float(np.mean(scores)), float(np.std(scores)) or 1.0
-        lesson = Lesson(
+        supervision = Supervision(
             groups=group_numbers(X) if groups is None else groups,
             weights=floats(weights),
             scores=None if scores is None else (floats(scores) - self.mean_) / self.deviation_,
@@ -117,7 +119,7 @@ class NeuralEstimator(Estimator):
         )
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(self.random_state)
-            network = self._learn(X, lesson, progress)
+            network = self._learn(X, supervision, progress)
         self.weights_ = {
             name: (values.half() if values.is_floating_point() else values).cpu().numpy()
             for name, values in network.state_dict().items()
@@ -171,9 +173,6 @@ class NeuralEstimator(Estimator):
         if self.partner_ is None:
             return own
         return own + self.blend * (self.partner_.predict_columns(X)[column] - own)
-
-    def predict(self, X: Sequence[Example]) -> NDArray[Any]:
-        return self.predict_columns(X)["value"]
 
     @available_if(lambda self: self._n_classes)
     def predict_proba(self, X: Sequence[Example]) -> Floats:

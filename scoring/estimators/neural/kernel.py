@@ -16,13 +16,13 @@ from sklearn.metrics.pairwise import euclidean_distances
 from torch import Tensor, nn
 
 from annotation.snippets import judged_turns, snippet_at
+from scoring.estimators.base import Progress
 from scoring.estimators.explanation import Section
-from scoring.estimators.folds import Integers
+from scoring.estimators.folds import N_STACKING_FOLDS
 from scoring.estimators.neural.descent import device, floats
-from scoring.estimators.neural.estimator import Lesson, NeuralEstimator, Numbers
+from scoring.estimators.neural.estimator import NeuralEstimator, Numbers, Supervision
 from scoring.estimators.neural.pretrained import DEFAULT_ENCODER, SentenceEncoder
-from scoring.estimators.validation import Progress
-from scoring.features.examples import Example, Floats
+from scoring.features.examples import Example, Floats, Integers
 from scoring.features.terms import numbered
 from scoring.features.turns import turns_of
 
@@ -42,7 +42,6 @@ GAUSSIANS: tuple[tuple[float, dict[str, float]], ...] = (
 PENALTY = 2.0
 MAX_EXAMPLES = 8000  # Memory grows with its square.
 N_EXAMPLES_AT_ONCE = 1000
-N_INNER_FOLDS = 4
 
 
 class SnippetEncoder(NeuralEstimator):
@@ -67,7 +66,9 @@ class SnippetEncoder(NeuralEstimator):
         self.online = online
         self.random_state = random_state
 
-    def _learn(self, X: Sequence[Example], lesson: Lesson, progress: Progress) -> nn.Module:
+    def _learn(
+        self, X: Sequence[Example], supervision: Supervision, progress: Progress
+    ) -> nn.Module:
         encoder = SentenceEncoder.load(self.encoder or DEFAULT_ENCODER, max_tokens=self.max_tokens)
         self.blueprint_ = encoder.blueprint()
         kept = np.sort(torch.randperm(len(X))[:MAX_EXAMPLES].numpy())
@@ -82,14 +83,18 @@ class SnippetEncoder(NeuralEstimator):
             kernel[rows] = self._kernel({name: view[rows] for name, view in self.known_.items()})
         progress(0.85)
 
-        assert lesson.classes is not None
-        classes, weights = (part.cpu().numpy()[kept] for part in (lesson.classes, lesson.weights))
-        shares = classes if lesson.shares is None else lesson.shares.cpu().numpy()[kept, 1]
+        assert supervision.classes is not None
+        classes, weights = (
+            part.cpu().numpy()[kept] for part in (supervision.classes, supervision.weights)
+        )
+        shares = (
+            classes if supervision.shares is None else supervision.shares.cpu().numpy()[kept, 1]
+        )
         centred = (shares - shares.mean()).astype(np.float32)
         # As in `auto`, the sureness of the consensus counts by half.
         penalties = 2 * PENALTY / (1 + weights / weights.mean())
         kernel[np.diag_indices(len(kept))] += penalties
-        held_out = _held_out(kernel, centred, lesson.groups[kept])
+        held_out = _held_out(kernel, centred, supervision.groups[kept])
         self.coefficients_ = _solved(kernel, centred)
         self.calibration_ = _calibration(held_out, classes, weights)
         return encoder
@@ -110,7 +115,7 @@ class SnippetEncoder(NeuralEstimator):
 
     def _views(self, encoder: SentenceEncoder, X: Sequence[Example], *, fit: bool = False) -> Views:
         table, table_rows = turns_of(X)
-        starts = table_rows - [example.turn or 0 for example in X]
+        starts = table.first_rows(table_rows)
         members = defaultdict(list)
         for row, start in enumerate(starts.tolist()):
             members[start].append(row)
@@ -193,7 +198,7 @@ def _solved(penalised: np.ndarray, outputs: np.ndarray) -> np.ndarray:
 def _held_out(penalised: np.ndarray, outputs: np.ndarray, groups: Integers) -> Floats:
     """What is predicted for each example without its group, or with one group, without itself."""
     numbers = np.unique(groups, return_inverse=True)[1]
-    folds = (numbers if numbers.any() else np.arange(len(groups))) % N_INNER_FOLDS
+    folds = (numbers if numbers.any() else np.arange(len(groups))) % N_STACKING_FOLDS
     predicted = np.zeros(len(groups))
     for fold in np.unique(folds):
         out, rest = folds == fold, folds != fold

@@ -2,25 +2,22 @@
 
 from collections.abc import Sequence
 from itertools import compress
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
-from sklearn.base import ClassifierMixin
 from sklearn.ensemble import RandomForestClassifier
 
 from dialjury.errors import InputError
 from scoring.estimators import explanation
-from scoring.estimators.base import Columns, Estimator
-from scoring.estimators.rules import RuleList
+from scoring.estimators.base import Classifier, Columns, yes_or_no
+from scoring.estimators.rules import RuleList, in_words
 from scoring.estimators.voice.kernel import sample_per_class
 from scoring.features.affect import AFFECT_FEATURES, Affect
 from scoring.features.cues import words
-from scoring.features.examples import Example, Floats
+from scoring.features.examples import Example, Flags, Floats
 from scoring.features.voice.clips import Voice, voices_of
 from scoring.features.voice.summary import VOICE_FEATURES
 
-Flags = NDArray[np.bool_]
 MAX_SELECTED = 20
 MAX_TURNS_PER_CLASS = 10_000
 MIN_TURNS_PER_CLASS = 2
@@ -59,7 +56,7 @@ def can_teach(y: Floats) -> bool:
     return min(np.sum(y == 0), np.sum(y == 1)) >= MIN_TURNS_PER_CLASS
 
 
-class Anger(ClassifierMixin, Estimator):
+class Anger(Classifier):
     """`evidence` says what a decision rests on: `speech`, `text`, `both` or `none`."""
 
     @property
@@ -69,19 +66,10 @@ class Anger(ClassifierMixin, Estimator):
     def covers(self, example: Example) -> bool:
         return has_words(example) or (self.listens and voice_of(example) is not None)
 
-    def predict(self, X: Sequence[Example]) -> NDArray[Any]:
-        return self.predict_columns(X)["value"]
 
-    def predict_proba(self, X: Sequence[Example]) -> Floats:
-        return self.predict_columns(X)["probabilities"]
-
-
-def columns_of(angry: Floats, decisions: Flags, *, by_speech: Flags, by_text: Flags) -> Columns:
-    return {
-        "value": decisions.astype(int),
-        "probabilities": np.column_stack([1 - angry, angry]),
-        "evidence": np.array(["none", "speech", "text", "both"])[by_speech + 2 * by_text],
-    }
+def with_evidence(columns: Columns, *, by_speech: Flags, by_text: Flags) -> Columns:
+    evidence = np.array(["none", "speech", "text", "both"])[by_speech + 2 * by_text]
+    return {**columns, "evidence": evidence}
 
 
 class PaperAnger(Anger):
@@ -143,16 +131,14 @@ class PaperAnger(Anger):
             affect = self.affect_.transform([text_of(example) for example in X])
             total += (self.forest_.predict_proba(affect)[:, 1] - 0.5) * is_read
         angry = 0.5 + total / (1 + (is_heard & is_read))
-        return columns_of(angry, angry > 0.5 + 1e-9, by_speech=is_heard, by_text=is_read)
+        return with_evidence(yes_or_no(angry, 0.5 + 1e-9), by_speech=is_heard, by_text=is_read)
 
     def explain(self) -> list[explanation.Section]:
         sections = []
         if self.rules_ is not None:
             titles = [VOICE_FEATURES[column].title for column in self.selected_]
             conditions = [
-                " and ".join(
-                    f"{titles[c]} {'>' if above else '≤'} {cut:g}" for c, above, cut in rule
-                )
+                " and ".join(in_words(condition, titles[condition[0]]) for condition in rule)
                 for rule in self.rules_.rules_
             ]
             rows = zip(

@@ -11,21 +11,20 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from scoring.estimators import explanation
-from scoring.estimators.base import Columns
-from scoring.estimators.folds import Integers, group_numbers, inner_splits
+from scoring.estimators.base import Columns, yes_or_no
+from scoring.estimators.folds import group_numbers, inner_splits
 from scoring.estimators.registry import EXTRAS
 from scoring.estimators.voice.anger import (
     Anger,
-    Flags,
     can_teach,
-    columns_of,
     has_words,
     summaries,
     text_of,
+    with_evidence,
 )
 from scoring.estimators.voice.kernel import KernelScorer, Odds
 from scoring.features.affect import Affect
-from scoring.features.examples import Example, Floats
+from scoring.features.examples import Example, Flags, Floats, Integers
 from scoring.features.terms import numbered
 from scoring.features.voice.clips import voices_of
 from scoring.features.voice.summary import VOICE_FEATURES
@@ -136,8 +135,10 @@ class AutoAnger(Anger):
                 log_odds[has] = self.odds_[column].predict(scores[has, : column + 1])
                 is_heard |= has
         is_read = np.array([has_words(example) for example in X])
-        angry = expit(log_odds + logit(self.share_))
-        return columns_of(angry, log_odds > 0, by_speech=is_heard, by_text=is_read)
+        # Through the same functions as the probabilities, so that even odds are a no.
+        threshold = float(expit(logit(self.share_)))
+        columns = yes_or_no(expit(log_odds + logit(self.share_)), threshold)
+        return with_evidence(columns, by_speech=is_heard, by_text=is_read)
 
     def explain(self) -> list[explanation.Section]:
         note = (
@@ -148,7 +149,6 @@ class AutoAnger(Anger):
         if not find_spec(EXTRAS["audio"]):
             note += " It listened to no recording: that needs the extra “audio”."
         weights = self.odds_[-1].weights_ * self.spreads_
-
         sections = [explanation.bars("What it goes by", _TITLES[: len(weights)], weights, note)]
         if self.scorers_:
             note = "How far angry turns lie above the others, in standard deviations."

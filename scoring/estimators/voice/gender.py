@@ -1,20 +1,16 @@
 """Gender as perceived from the voice: decided per turn, and averaged over the dialog."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import expit
-from sklearn.base import ClassifierMixin
 from sklearn.neural_network import MLPClassifier
 
 from scoring.estimators import explanation
-from scoring.estimators.base import Columns, Estimator
-from scoring.estimators.folds import Integers
-from scoring.estimators.validation import Progress
+from scoring.estimators.base import Classifier, Columns, Progress, quiet, yes_or_no
 from scoring.estimators.voice.kernel import KernelScorer, Odds
-from scoring.features.examples import Example, Floats
+from scoring.features.examples import Example, Floats, Integers
 from scoring.features.voice.clips import Voice, voices_of
 from scoring.features.voice.sound import Samples
 from scoring.features.voice.summary import VOICE_FEATURES
@@ -26,7 +22,7 @@ MAX_TURNS = 20_000
 MAX_PASSES = 20
 
 
-class _Gender(ClassifierMixin, Estimator):
+class _Gender(Classifier):
     """`turns_female` and `turns_male` list, by number, the turns that sound so."""
 
     @property
@@ -44,12 +40,6 @@ class _Gender(ClassifierMixin, Estimator):
         """Each turn's probability of sounding male."""
         raise NotImplementedError
 
-    def predict(self, X: Sequence[Example]) -> NDArray[Any]:
-        return self.predict_columns(X)["value"]
-
-    def predict_proba(self, X: Sequence[Example]) -> Floats:
-        return self.predict_columns(X)["probabilities"]
-
     def predict_columns(self, X: Sequence[Example]) -> Columns:
         voices, rows = _turns(X)
         of_turns = self._of_turns(voices) if voices else np.zeros(0)
@@ -60,8 +50,7 @@ class _Gender(ClassifierMixin, Estimator):
         for row, number, probability in zip(rows, numbers, of_turns, strict=True):
             listed[int(probability > 0.5)][row].append(str(number))
         return {
-            "value": (male > 0.5).astype(int),
-            "probabilities": np.column_stack([1 - male, male]),
+            **yes_or_no(male, 0.5),
             "turns_female": np.array([" ".join(turns) for turns in listed[0]]),
             "turns_male": np.array([" ".join(turns) for turns in listed[1]]),
         }
@@ -104,7 +93,7 @@ class FrameNetwork(_Gender):
         self.frames = frames
         self.random_state = random_state
 
-    def fit(self, X: Sequence[Example], y: Floats, progress: Progress | None = None) -> Self:
+    def fit(self, X: Sequence[Example], y: Floats, progress: Progress = quiet) -> Self:
         random = np.random.default_rng(self.random_state)
         voices, rows = _turns(X)
         kept = random.permutation(len(voices))[:MAX_TURNS]
@@ -121,8 +110,7 @@ class FrameNetwork(_Gender):
             drawn = np.concatenate([random.choice(m, N_FRAMES_PER_STEP // 2) for m in members])
             inputs = coefficients[context[drawn]].reshape(len(drawn), -1)
             self.network_.partial_fit(inputs, classes[drawn], classes=[0, 1])
-            if progress:
-                progress((step + 1) / n_steps)
+            progress((step + 1) / n_steps)
         del self.network_._optimizer  # Twice the size of the weights, and needless in a file.
         return self
 

@@ -11,8 +11,8 @@ from sklearn.base import BaseEstimator
 from sklearn.metrics.pairwise import rbf_kernel
 
 from scoring.estimators import explanation
-from scoring.estimators.folds import Integers, inner_splits
-from scoring.features.examples import Feature, Floats
+from scoring.estimators.folds import inner_splits
+from scoring.features.examples import Feature, Floats, Integers
 
 # The work grows with the cube of the turns, and the model's file holds them all.
 MAX_TURNS_PER_CLASS = 2000

@@ -12,7 +12,7 @@ from sklearn.linear_model import RidgeCV
 from sklearn.preprocessing import normalize
 
 from scoring.features.affect.lexicons import DIMENSIONS, MIN_WORDS, lexicon_in, plain_words
-from scoring.features.examples import Example, Floats
+from scoring.features.examples import Example, Floats, dialogs_of
 
 WINDOW = 2  # The paper's H.
 MAX_SEEDS, MAX_VOCABULARY, MAX_TEXTS = 600, 20_000, 50_000
@@ -28,7 +28,7 @@ class Affect(BaseEstimator):
 
     def fit(self, examples: Sequence[Example]) -> Self:
         lexicon = lexicon_in(self.lexicon)
-        dialogs = {id(example.dialog): example.dialog for example in examples}.values()
+        dialogs = dialogs_of(examples)
         # Each text once, or a system's stock prompts would be most of every word's context.
         texts = dict.fromkeys(turn["text"] for dialog in dialogs for turn in dialog["turns"])
         lines = [plain_words(text) for text in islice(texts, MAX_TEXTS)]

@@ -6,10 +6,11 @@ import pytest
 
 from scoring.features.examples import Example
 from scoring.features.terms import tokens
-from scoring.features.turn_measures import COLUMN
+from scoring.features.turn_measures import MEASURES
 from scoring.features.turns import Turns, turns_of
 from tests.scoring.training.calls import make_calls
 
+COLUMN = {name: number for number, name in enumerate(MEASURES)}
 NAN = float("nan")
 CALL = [
     {"speaker": "system", "text": "Where to?", "acts": ["request(to)"], "start": 0, "end": 1},
