@@ -73,8 +73,11 @@ def stacking_folds(groups: Integers, classes: NDArray[Any] | None, *, seed: int)
 def inner_splits(
     groups: Integers | None, n_examples: int, *, seed: int = 0
 ) -> list[tuple[Integers, Integers]]:
-    """Training and test rows for tuning; none for one group, and a sample of very many rows."""
-    groups = np.arange(n_examples) if groups is None else groups
+    """Training and test rows for tuning, from a sample where there are very many.
+
+    Groups stay whole, unless there is only one: then its examples are split.
+    """
+    groups = np.arange(n_examples) if groups is None or not np.ptp(groups) else groups
     rows = sampled_rows(n_examples, MAX_TUNING_EXAMPLES, seed=seed)
     folds = fold_numbers(groups[rows], n_folds=N_TUNING_FOLDS, seed=seed)
     numbers = np.unique(folds) if folds.any() else ()

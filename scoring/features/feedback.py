@@ -35,9 +35,9 @@ _YES = re.compile(
     re.IGNORECASE,
 )
 _NO = re.compile(
-    rf"^\W*{_FILLER}(?:(?:no|nope|nah|not (?:really|at all|quite|helpful)|non|nein|não"
+    rf"^\W*{_FILLER}(?:(?:no|nope|nah|not (?:really|at all|quite|helpful)|non(?!-)|nein|não"
     r"|(?:absolutely|definitely) not|(?:it|you) (?:did|was|does) ?n[o'’]?t)\b"
-    r"(?! (?:idea|problem|worries)\b)|n\W*$)|^\s*(?:👎|いいえ|不)",
+    r"(?! (?:idea|problem|worries)\b)|n\W*$)|^\s*(?:👎|いいえ|不(?![错錯]))",
     re.IGNORECASE,
 )
 MAX_WORDS_BESIDE_VERDICT = 3
@@ -56,7 +56,8 @@ _TERMINATION = re.compile(
 def _prompt_pattern(prompts: str) -> re.Pattern[str]:
     own = [r"\W+".join(map(re.escape, cues.words(prompt))) for prompt in prompts.split("|")]
     shipped = rf"\b(?:{'|'.join(_PROMPT)}){_PROMPT_END}"
-    phrases = [*(rf"{phrase}[?？؟.。!]*" for phrase in own if phrase), shipped]
+    # \W takes the vowel signs of Indic and Thai words too, as well as any punctuation.
+    phrases = [*(rf"{phrase}\W*" for phrase in own if phrase), shipped]
     return re.compile(rf"¿?(?:{'|'.join(phrases)}){_OPTIONS}\s*$", re.IGNORECASE)
 
 

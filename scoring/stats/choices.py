@@ -22,11 +22,14 @@ class Choices:
     def __init__(self, ratings: Ratings) -> None:
         self.n_codes = n_codes = len(ratings.categories)
         self.size = ratings.sizes
+        # On a scale of numbers, gold can lie between or beyond the values that were answered.
         gold = ratings.gold
-        given, self._right = np.searchsorted(ratings.points, [gold.given, gold.right])
-        key = (np.append(ratings.worker, gold.worker) + 1) * n_codes + np.append(
-            ratings.code, given
+        is_coded = np.isin([gold.given, gold.right], ratings.points).all(axis=0)
+        given, self._right = np.searchsorted(
+            ratings.points, [gold.given[is_coded], gold.right[is_coded]]
         )
+        worker = np.append(ratings.worker, gold.worker[is_coded])
+        key = (worker + 1) * n_codes + np.append(ratings.code, given)
         occurs = np.bincount(key) > 0
         keys = np.flatnonzero(occurs)
         self.column, self._gold_column = np.split((np.cumsum(occurs) - 1)[key], [len(ratings.code)])

@@ -79,12 +79,23 @@ def clustered_means(n_groups: int, ratings: Rows, *further: Rows) -> Means:
     n_raters = np.bincount(seats // max(ratings.rater.max() + 1, 1), minlength=n_groups)
     rater = np.where(n_raters[ratings.group] > 1, ratings.rater, UNKNOWN)
     both = np.where(rater == UNKNOWN, UNKNOWN, rater * (ratings.caller.max() + 1) + ratings.caller)
+    by_caller = _cluster(n_groups, terms, [term.caller for term in terms])
     return Means(
         sum((term.means(n_groups) for term in terms), np.zeros(n_groups)),
-        _cluster(n_groups, terms, [term.caller for term in terms]),
+        _with_one_dissenter(by_caller, reach=float(np.ptp(ratings.value))),
         _cluster(n_groups, [ratings], [rater]),
         _cluster(n_groups, [ratings], [both]),
     )
+
+
+def _with_one_dissenter(clustering: _Clustering, *, reach: float) -> _Clustering:
+    """Give a group whose clusters all agree the variance that it would have if one lay `reach` off.
+
+    Otherwise two successes in two calls would pass for a certainty.
+    """
+    is_unanimous = clustering.covariance.diagonal() <= (1e-9 * reach) ** 2
+    added = is_unanimous * (reach / (clustering.degrees + 1)) ** 2
+    return _Clustering(clustering.covariance + np.diag(added), clustering.degrees)
 
 
 def _cluster(n_groups: int, terms: list[Rows], clusters: list[Ints]) -> _Clustering:

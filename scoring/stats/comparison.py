@@ -13,6 +13,7 @@ from scoring.stats.ratings import Floats, sum_by
 
 ALPHA = 0.05
 POWER = 0.8
+MIN_ERROR = 1e-12  # With no variation at all to go by, nothing can be said about chance.
 MAX_GROWTH = 1000  # A difference that needs more than this many times the dialogs is no difference.
 
 
@@ -116,7 +117,7 @@ def _slope(ratings: Rows, prediction: Floats, n_groups: int) -> float:
 def _interval(
     value: float, error: float, degrees: float, *, alpha: float
 ) -> tuple[float | None, float | None]:
-    if math.isnan(error):
+    if not error > MIN_ERROR:
         return None, None
     margin = float(stdtrit(max(degrees, 1), 1 - alpha / 2)) * error
     return value - margin, value + margin
@@ -128,7 +129,7 @@ def _difference(
     """Šidák's (1967) correction makes all the pairs' intervals hold together."""
     gap = float(means.value[a] - means.value[b])
     error, degrees = means.spread(a, b)
-    if not error > 1e-12:  # With no variation to go by, nothing can be said about chance.
+    if not error > MIN_ERROR:
         return Difference(names[a], names[b], gap)
     alpha = 1 - (1 - ALPHA) ** (1 / n_pairs)
     p = 1 - (1 - 2 * float(stdtr(max(degrees, 1), -abs(gap) / error))) ** n_pairs

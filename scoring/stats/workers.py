@@ -40,7 +40,8 @@ def against_belief(ratings: Ratings, choices: Choices, belief: Table) -> pd.Data
 def against_labels(ratings: Ratings, labels: NDArray[Any]) -> pd.DataFrame:
     """Given one label for each answered item."""
     agrees = ratings.categories[ratings.code] == labels.repeat(ratings.sizes)
-    return table(ratings, _shrunk(ratings, ratings.worker + 1, agrees, np.ones(len(agrees))))
+    is_checked = ratings.per_item[ratings.item] > 1
+    return table(ratings, _shrunk(ratings, ratings.worker + 1, agrees & is_checked, is_checked))
 
 
 def _shrunk(ratings: Ratings, seat: NDArray[Any], sums: NDArray[Any], seen: NDArray[Any]) -> Floats:

@@ -55,6 +55,23 @@ def test_ranks_admit_ties_and_open_pairs_say_what_would_settle_them():
     assert compare(*tables({"a": 4.2 + noise, "b": 4 + noise})).differences[0].is_significant
 
 
+@pytest.mark.parametrize(
+    ("a", "b"),
+    [([1] * 2, [1] * 3 + [0] * 7), ([1] * 3, [0] * 3), ([1] * 4, [0] * 4), ([1] * 50, [0] * 50)],
+)
+def test_a_unanimous_system_is_judged_as_fishers_exact_test_does(a, b):
+    result = compare(*tables({"a": a, "b": b}))
+    exact = stats.fisher_exact([[side.count(1), side.count(0)] for side in (a, b)])
+    assert result.differences[0].is_significant == (exact.pvalue < 0.05)
+    assert result.groups[0].low == pytest.approx(1 - stats.t.ppf(0.975, len(a) - 1) / len(a))
+
+
+def test_ratings_that_never_vary_give_no_interval():
+    result = compare(*tables({"a": [4.1] * 3, "b": [4.1] * 7}))
+    assert [group.low for group in result.groups] == [None, None]
+    assert result.differences[0].p is None
+
+
 def test_row_order_changes_nothing():
     answers, dialogs = simulate(Scene(n_unrated=100), np.random.default_rng(1))
     shuffled = compare(*(table.sample(frac=1, random_state=0) for table in (answers, dialogs)))

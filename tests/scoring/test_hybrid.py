@@ -38,12 +38,14 @@ def texts(cleaned):
         ("it is sunny was that helpful", "it is sunny"),
         ("Was this answer helpful to you? (yes/no)", ""),
         ("Es ist sonnig. War das hilfreich?", "Es ist sonnig."),
+        ("दस बजे। क्या यह मददगार था?", "दस बजे।"),
+        ("Es ist sonnig. War das hilfreich? 🙂 (yes/no)", "Es ist sonnig."),
         ("A table for two, is that right?", None),
         ("Does that help your knee?", None),
     ],
 )
 def test_prompts_are_recognised(text, rest):
-    assert without_prompt(text, "war das hilfreich? | ") == rest
+    assert without_prompt(text, "war das hilfreich? | क्या यह मददगार था? | ") == rest
 
 
 @pytest.mark.parametrize(
@@ -51,7 +53,10 @@ def test_prompts_are_recognised(text, rest):
     [
         (["Yes.", "um yeah thanks", "you did", "👍", "Ja", "y"], True),
         (["NO!", "not really", "you didn't", "it did not", "absolutely not", "nein"], False),
-        (["", "no idea", "yesterday's news", "nothing else", "yes and no"], None),
+        (
+            ["", "no idea", "yesterday's news", "nothing else", "yes and no", "non-stop", "不错"],
+            None,
+        ),
     ],
 )
 def test_answers_are_interpreted(answers, verdict):

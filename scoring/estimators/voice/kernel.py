@@ -34,8 +34,8 @@ class KernelScorer(BaseEstimator):
     """Scores rows from about -1 (class 0) to 1, by their likeness to those that it learned from.
 
     Hundreds of statistics describe a turn and most say little, so each counts towards likeness
-    by how far apart it puts the classes. `held_out_` has a score per training row by a fit to
-    other groups, or NaN.
+    by how far apart it puts the classes. `held_out_` has a score per training row by a fit
+    without it, or NaN.
     """
 
     def __init__(self, penalty: float = 1.0, random_state: int = 0) -> None:
@@ -53,7 +53,7 @@ class KernelScorer(BaseEstimator):
                     matrix[test]
                 )
         self._learn(matrix, y)
-        if np.isnan(self.held_out_).all():  # Too few callers to hold one out.
+        if np.isnan(self.held_out_).all():  # No split left both classes to learn from.
             self.held_out_[rows] = self.score(matrix)
         return self
 

@@ -14,6 +14,8 @@ Span = tuple[float, float] | None  # Seconds into a recording; None for all of i
 # The telephone's, so that a model of one corpus fits the recordings of any other.
 RATE = 8000
 MAX_SECONDS = 60
+# A rate outside these is a damaged header's, and resampling from it could take all the memory.
+MIN_RATE, MAX_RATE = 1000, 400_000
 
 
 def decoded(content: bytes, spans: Sequence[Span]) -> Iterator[Samples | None]:
@@ -34,8 +36,8 @@ def decoded(content: bytes, spans: Sequence[Span]) -> Iterator[Samples | None]:
         except soundfile.SoundFileError:
             yield None
             continue
-        # The test also fails for NaN. No recording is that far above full scale.
-        is_sound = np.abs(channels).max(initial=0) < 1e5
+        # The first test also fails for NaN. No recording is that far above full scale.
+        is_sound = np.abs(channels).max(initial=0) < 1e5 and MIN_RATE <= rate <= MAX_RATE
         yield _resampled(_loudest(channels), rate) if is_sound else None
 
 

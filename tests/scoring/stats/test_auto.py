@@ -106,3 +106,10 @@ def test_ratings_that_crowd_on_one_level_are_not_spread_out(centre, spread):
     truth, found = truth.round().clip(1, 5), auto(ratings).label
     assert (found == truth).mean() > (median(ratings).label == truth).mean()
     assert found.mean() == pytest.approx(truth.mean(), abs=0.12)
+
+
+@pytest.mark.parametrize("n_labels", [3, 200])
+def test_a_worker_whom_nobody_checks_has_no_quality(n_labels):
+    labels = [f"label {item % n_labels}" for item in range(200)]
+    ratings = make_ratings(range(200), ["a"] * 200, labels, level="nominal")
+    assert fit(ratings).workers["quality"].isna().tolist() == [True]

@@ -61,3 +61,10 @@ def test_row_order_changes_nothing_and_no_answers_give_no_rows(method):
 def test_a_nominal_scale_has_no_mean_or_median(method):
     with pytest.raises(InputError, match="majority"):
         method(ratings_of({"a": [1, 2]}, "nominal"))
+
+
+@pytest.mark.parametrize("right", [0.5, 2.5, 4.5])
+def test_dawid_skene_passes_over_gold_that_is_none_of_its_labels(right):
+    ratings = make_ratings([1, 1, 2, 2], list("abab"), [1, 2, 3, 3], level="interval")
+    fit = METHODS["dawid_skene"]
+    assert fit(ratings.with_gold(["a"], [3], [right])).equals(fit(ratings))

@@ -98,6 +98,15 @@ def test_real_labels_are_learned_and_shuffled_ones_give_chance(target, metric, c
     assert figure()[metric] == pytest.approx(chance, abs=0.12)
 
 
+def test_a_tree_is_tuned_even_where_a_fold_learns_from_one_caller():
+    data = dataset("satisfaction")
+    for number, example in enumerate(data.examples):
+        example.dialog["caller"] = f"c{number % 2}"
+    data = validation.Dataset(data.target, data.examples, data.y)
+    tree = entry_named("cart", "satisfaction").build()
+    assert validation.measure(data, validation.out_of_fold(tree, data, data.folds()))["r2"] > 0.9
+
+
 def test_a_callers_predictions_do_not_depend_on_their_own_ratings():
     data, estimator = dataset("satisfaction"), entry_named("paradise", "satisfaction").build()
     before = validation.out_of_fold(estimator, data, data.folds())["value"]

@@ -91,3 +91,8 @@ def test_a_lexicon_reads_the_same_however_it_was_saved():
     assert lexicon_in(text)["wört0"].tolist() == [-1, 1, -1]
     with pytest.raises(InputError, match="no column “dominance”"):
         lexicon_text(File.of("c.csv", b"word,valence,arousal\nhi,1,2"))
+
+
+@pytest.mark.parametrize("rate", [3, 500_009])
+def test_a_clip_with_a_damaged_sample_rate_is_broken(rate):
+    assert measure(saved(buzz(), rate), {0: None}) == {0: "broken"}
