@@ -5,8 +5,9 @@ Individual Users for Spoken Dialogue Systems", section 3.1.
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from datetime import datetime
+from itertools import accumulate
 from typing import TypeVar
 
 import numpy as np
@@ -46,10 +47,16 @@ def history_of(example: Example) -> History:
     return example.history or History(_flags(example.dialog), 0, 1)
 
 
-def _place(example: Example) -> tuple[bytes, int]:
-    """The caller's utterances, and how many of them came before this one."""
-    history, before = history_of(example), example.dialog["turns"][: example.turn]
-    return history.barge_ins, history.start + [turn["speaker"] for turn in before].count("user")
+def _places(examples: Sequence[Example]) -> Iterator[tuple[bytes, int]]:
+    """For each, the caller's utterances, and how many of them came before this one."""
+    by_dialog: dict[int, tuple[bytes, list[int]]] = {}
+    for example in examples:
+        if id(example.dialog) not in by_dialog:
+            flags, start, _ = history_of(example)
+            is_user = (turn["speaker"] == "user" for turn in example.dialog["turns"])
+            by_dialog[id(example.dialog)] = flags, list(accumulate(is_user, initial=start))
+        flags, n_before = by_dialog[id(example.dialog)]
+        yield flags, n_before[example.turn or 0]
 
 
 def window_features(examples: Sequence[Example], windows: Sequence[int]) -> Floats:
@@ -58,7 +65,7 @@ def window_features(examples: Sequence[Example], windows: Sequence[int]) -> Floa
     The variance is that of the running rate as it stood after each of those utterances. Both are
     NaN for a caller's first utterance.
     """
-    places = [example.once(_place) for example in examples]
+    places = list(_places(examples))
     starts, size = dict.fromkeys((flags for flags, _ in places), 0), 0
     for flags in starts:  # Callers with the same utterances share a stretch.
         starts[flags], size = size, size + len(flags)
