@@ -161,3 +161,10 @@ def test_pairs_and_the_raters_needed_can_be_asked_for(file_of):
     )
     with pytest.raises(CommandError, match="between 0 and 1"):
         output(*arguments, "--reliability=80")
+
+
+def test_a_gold_file_names_turns_and_whole_numbers_as_the_answers_do(file_of, tmp_path):
+    path = file_of("dialog_id,turn,worker,label\na,1,x,1.5\na,1,y,1.5\nb,0,x,3\nb,0,y,3\n")
+    (gold := tmp_path / "gold.csv").write_text("dialog_id,turn,gold\na,1,3\n")
+    first = rows(path, "--scale=ordinal", "--gold", gold)[0]
+    assert (first["item"], float(first["label"]), first["is_decided"]) == ("a#1", 3, "1")

@@ -9,7 +9,7 @@ import orjson
 
 from annotation.formats.answers.numbered import slots_of
 from annotation.formats.answers.sheet import ITEM, TURN, Layout, Sheet, listed, with_turns
-from annotation.formats.numbers import number_in
+from annotation.formats.numbers import readings
 from annotation.formats.storable import json_in
 from annotation.formats.tables import Table, check_span, column_key
 from dialjury.errors import InputError
@@ -168,7 +168,8 @@ def _details(table: Table) -> list[dict[str, Any]]:
             detail["state"] = "confirmed"
         elif status.lower().startswith("rejected") or reason.lower() not in _NO_REASON:
             detail["state"] = "rejected"
-        detail["seconds"] = number_in(seconds, ".")
+        # MTurk counts whole seconds, so 1.209 and 1,209 are both over a thousand.
+        detail["seconds"] = max(readings(seconds).values(), default=None)
         # A spreadsheet may have respelled it, and dropped the zone.
         with suppress(ValueError, OverflowError):
             zoned = submitted.replace("PDT", "-0700").replace("PST", "-0800")

@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 
@@ -26,7 +27,12 @@ def plain_words(text: str) -> list[str]:
 
 def lexicon_text(file: File) -> str:
     """A user's table as the text that a model's setting keeps."""
-    ratings = _read(file)
+    rated = _rated(file)
+    if len(rated) > 1 and list(rated)[-1] in ("total", "totals", "sum"):
+        *others, last = rated.values()
+        if (last > np.max(others, axis=0)).all():  # As a word, it would not top all three scales.
+            rated.popitem()
+    ratings = _scaled(rated, file)
     rows = (f"{word},{v:.4f},{a:.4f},{d:.4f}" for word, (v, a, d) in ratings.items())
     return "\n".join([f"word,{','.join(DIMENSIONS)}", *rows])
 
@@ -34,20 +40,25 @@ def lexicon_text(file: File) -> str:
 @lru_cache(maxsize=2)
 def lexicon_in(text: str) -> dict[str, Floats]:
     """Each word's ratings, from -1 to 1; without a text, those of our own lexicon."""
-    return _read(File.of("The lexicon", text.encode()) if text else File.at(_OURS))
+    file = File.of("The lexicon", text.encode()) if text else File.at(_OURS)
+    return _scaled(_rated(file), file)
 
 
-def _read(file: File) -> dict[str, Floats]:
+def _rated(file: File) -> dict[str, Floats]:
     if file.size > MAX_MEGABYTES * 2**20:
         raise InputError(f"{file.name} is too large: a lexicon may have {MAX_MEGABYTES} MB.")
     table = read_table(file, expected=("word", *DIMENSIONS))
-    entries = [plain_words(cell) for cell in table.column("word", "term", "description")]
+    cells = table.column("word", "term", "description")
+    entries = [plain_words(normalize("NFC", cell)) for cell in cells]
     ratings = np.array([table.numbers(*_NAMES[name]) for name in DIMENSIONS], dtype=float).T
-    rated = {
+    return {
         entry[0]: row
         for entry, row in zip(entries, ratings, strict=True)
         if len(entry) == 1 and not np.isnan(row).any()
     }
+
+
+def _scaled(rated: dict[str, Floats], file: File) -> dict[str, Floats]:
     if not MIN_WORDS <= len(rated) <= MAX_WORDS:
         raise InputError(
             f"{file.name} has {len(rated):,} single words with all three ratings. A lexicon needs "

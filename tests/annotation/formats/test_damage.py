@@ -131,3 +131,9 @@ def test_yaml_keeps_what_only_looks_like_a_number():
 def test_bad_yaml_names_its_cause(options, message):
     with pytest.raises(InputError, match=message):
         asking(options)
+
+
+@pytest.mark.parametrize("seconds", ["1209", "1209.0", "1.209", "1,209"])
+def test_a_work_time_is_whole_seconds_however_it_was_saved(seconds):
+    content = f"HITId;WorkerId;WorkTimeInSeconds;Answer.q\nh;w;{seconds};1\n".encode()
+    assert read_answers(File.of("a.csv", content), Layout()).details[0]["seconds"] == 1209

@@ -96,3 +96,13 @@ def test_a_lexicon_reads_the_same_however_it_was_saved():
 @pytest.mark.parametrize("rate", [3, 500_009])
 def test_a_clip_with_a_damaged_sample_rate_is_broken(rate):
     assert measure(saved(buzz(), rate), {0: None}) == {0: "broken"}
+
+
+def test_a_lexicon_is_the_same_with_a_total_row_or_loose_accents():
+    def text_of(*last):
+        rows = ["word,valence,arousal,dominance", "a,1,1,1", "b,2,2,2", "c,3,3,3", "d,5,5,5", *last]
+        return lexicon_text(File.of("a.csv", "\n".join(rows).encode()))
+
+    assert text_of("cafe\u0301,3,3,3", "Total,14,14,14") == text_of("café,3,3,3")
+    assert text_of("total,3,3,3").endswith("total,0.0000,0.0000,0.0000")
+    assert text_of("huge,1e308,3,3").endswith("huge,1.0000,0.0000,0.0000")
