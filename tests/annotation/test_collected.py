@@ -164,3 +164,8 @@ def test_an_upload_leads_to_the_agreement(client_of, run_jobs):
     page = client.get(job, follow=True)
     assert "Answers added: 4" in page.text and "Krippendorff" in page.text
     assert len(counted("pilot")) == 4
+
+
+def test_a_column_of_notes_is_no_rater(add):
+    add("item,ann,bob,Notes\n007,1,2,checked\nb,4,4,\n", "--columns=raters")
+    assert counted() == [(item, worker, {"label": label}) for item, worker, label in RATED]

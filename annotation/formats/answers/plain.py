@@ -28,6 +28,7 @@ _NO_REPLY = re.compile(
     r"|(label|consensus|prediction):.*"
 )
 _RATER = re.compile(r"(rater|annotator|worker|coder|judge|observer|labell?er|expert).+|[rwaj]\d+")
+_REMARK = re.compile(r"(note|comment|remark)s?")  # It may be a question, but is no rater.
 _TOTAL = re.compile(r"((grand )?totals?|sum|average|mean):?", re.IGNORECASE)
 _NUMBERED_QUESTION = re.compile(r"(q|question)\d+")
 _NOT_COUNTED = {"counted": ("false", "0", "no"), "status": ("rejected",), "state": ("rejected",)}
@@ -60,7 +61,8 @@ def read(table: Table, layout: Layout) -> Sheet:
     if not names:
         raise InputError(f"{table.name} has no column “label”, only {listed(table.columns)}.")
     if _reading(sheet, names, layout, has_worker=bool(worker)) == "raters":
-        return _by_rater(sheet, names, item)
+        raters = [name for name in names if not _REMARK.fullmatch(column_key(name))]
+        return _by_rater(sheet, raters, item)
     sheet.replies = {name: table.column(name) for name in names}
     by = f"by “{worker}”" if worker else "by unknown raters"
     sheet.description = f"Read {listed(names)} as replies about “{item}”, {by}."
