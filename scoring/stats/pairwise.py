@@ -6,12 +6,12 @@ Psychol. Bull. 76(5), 365-377, and the variance Fleiss, Cohen and Everitt (1969)
 72(5), 323-327.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from scoring.stats.distances import Distance, between
 from scoring.stats.estimates import Estimate, linearised, why_undefined
@@ -21,13 +21,13 @@ from scoring.stats.ratings import (
     Floats,
     Ints,
     Ratings,
-    pairs_within,
     sum_by,
 )
 
 # On very few shared items a pair's kappa is pulled towards 0; on one it is 0 or undefined.
 MIN_SHARED_ITEMS = 5
 WEIGHTS: tuple[Distance, ...] = ("plain", "linear", "quadratic")
+MEETINGS_AT_ONCE = 50_000  # What fits a processor's cache.
 
 
 @dataclass(frozen=True)
@@ -40,16 +40,20 @@ class PairwiseKappa:
 
 @dataclass(frozen=True)
 class _Tables:
-    """The cells that are not zero in every pair's confusion table."""
+    """Some pairs' confusion tables. A meeting is two answers to one item, and falls in one cell."""
 
-    key: Ints
+    # Per pair.
+    worker_a: Ints
+    worker_b: Ints
+    n_items: Ints
+    # Per cell that is not zero.
     pair: Ints
     row: Ints
     column: Ints
     count: Ints
-    worker_a: Ints
-    worker_b: Ints
-    n_items: Floats
+    # Per meeting, in the order of the cells: its answers.
+    first: Ints
+    second: Ints
 
 
 def cohen_kappa(ratings: Ratings, *, weights: Sequence[Distance] = WEIGHTS) -> PairwiseKappa:
@@ -62,14 +66,24 @@ def cohen_kappa(ratings: Ratings, *, weights: Sequence[Distance] = WEIGHTS) -> P
         pairs = pd.DataFrame(columns=["worker_a", "worker_b", "n_items", *weights])
         return PairwiseKappa(dict.fromkeys(weights, Estimate(reason=reason)), pairs)
     min_shared = int(np.clip(np.count_nonzero(known.per_item), 2, MIN_SHARED_ITEMS))
-    tables = _confusion_tables(known, min_shared)
-    found = (_kappas(tables, known.points, name) for name in weights)
-    kappas, unbiased, slopes = zip(*found, strict=True)
+    parts = []
+    # For each answer, sums over its meetings: of each weighting's slope, and of 1.
+    *totals, n_pairs = sums = np.zeros((len(weights) + 1, len(known.code)))
+    for meetings in _meetings(known):
+        tables = _confusion_tables(known, *meetings, min_shared)
+        plain, jackknifed, slopes = zip(*_kappas(tables, known.points, weights), strict=True)
+        parts.append((tables.worker_a, tables.worker_b, tables.n_items, plain, jackknifed))
+        is_defined = ~np.isnan(plain[0])[tables.pair]
+        for total, per_cell in zip(sums, [*slopes, is_defined * 1.0], strict=True):
+            per_meeting = per_cell.repeat(tables.count)
+            np.add.at(total, tables.first, per_meeting)
+            np.add.at(total, tables.second, per_meeting)
+    worker_a, worker_b, n_items, kappas, unbiased = map(np.hstack, zip(*parts, strict=True))
     pairs = pd.DataFrame(
         {
-            "worker_a": known.workers[tables.worker_a],
-            "worker_b": known.workers[tables.worker_b],
-            "n_items": tables.n_items.astype(np.int64),
+            "worker_a": known.workers[worker_a],
+            "worker_b": known.workers[worker_b],
+            "n_items": n_items,
             **dict(zip(weights, kappas, strict=True)),
         }
     )
@@ -82,8 +96,7 @@ def cohen_kappa(ratings: Ratings, *, weights: Sequence[Distance] = WEIGHTS) -> P
         )
         return PairwiseKappa(dict.fromkeys(weights, Estimate(reason=reason)), pairs)
 
-    *totals, n_pairs = _sum_cells_per_answer(known, tables, [*slopes, defined[tables.pair] * 1.0])
-    n_shared, compared = tables.n_items[defined], known.only(n_pairs > 0)
+    n_shared, compared = n_items[defined], known.only(n_pairs > 0)
     average = {}
     for name, kappa, fair, total in zip(weights, kappas, unbiased, totals, strict=True):
         mean = np.average(kappa[defined], weights=n_shared)
@@ -106,73 +119,78 @@ def _why_no_pairs(known: Ratings) -> str | None:
     return None
 
 
-def _choices(ratings: Ratings) -> tuple[Ints, int]:
-    """Each answer's (worker, category) as one number, and how many such numbers there are."""
-    n_codes = len(ratings.categories)
-    return ratings.worker * n_codes + ratings.code, len(ratings.workers) * n_codes
+def _meetings(ratings: Ratings) -> Iterator[tuple[Ints, Ints]]:
+    """Every two answers to one item, in batches that each hold all of a pair of workers' meetings.
 
-
-def _confusion_tables(ratings: Ratings, min_shared: int) -> _Tables:
-    n_codes, n_workers = len(ratings.categories), len(ratings.workers)
-    choice, n_choices = _choices(ratings)
-    chose = sparse.csr_array(
-        (np.ones_like(choice), (ratings.item, choice)), shape=(len(ratings.items), n_choices)
-    )
-    # A worker answers an item once, so above the diagonal the first worker is below the second.
-    together = sparse.triu(chose.T @ chose, k=1, format="coo")
-    first, second = together.row.astype(np.int64), together.col.astype(np.int64)
-    both, pair = np.unique(first // n_codes * n_workers + second // n_codes, return_inverse=True)
-    n_items = sum_by(pair, together.data, len(both))
-    enough = n_items >= min_shared
-    keep = enough[pair]
-    return _Tables(
-        key=first[keep] * n_choices + second[keep],
-        pair=(np.cumsum(enough) - 1)[pair[keep]],
-        row=first[keep] % n_codes,
-        column=second[keep] % n_codes,
-        count=together.data[keep],
-        worker_a=both[enough] // n_workers,
-        worker_b=both[enough] % n_workers,
-        n_items=n_items[enough],
-    )
-
-
-def _kappas(tables: _Tables, points: Floats, weights: Distance) -> tuple[Floats, ...]:
-    """Each pair's kappa, plain and jackknifed, and what an item in each cell adds to n times it.
-
-    On few items kappa is biased towards 0, and averaging many pairs does not take that away.
+    An item's answers are sorted by worker, so a batch is some workers with their later mates.
     """
-    pair, row, column = tables.pair, tables.row, tables.column
-    n_pairs, n_codes = len(tables.n_items), len(points)
-    share = tables.count / tables.n_items[pair]
-    apart = between(points[:, None], points[None, :], weights)
-    shares_a, shares_b = (
-        sum_by(pair * n_codes + code, share, n_pairs * n_codes).reshape(n_pairs, n_codes)
-        for code in (row, column)
+    first = np.argsort(ratings.worker, kind="stable")
+    n_later = np.cumsum(ratings.per_item)[ratings.item[first]] - first - 1
+    worker_starts = _starts(ratings.worker[first])
+    n_before = np.cumsum(n_later) - n_later
+    cuts = worker_starts[_starts(n_before[worker_starts] // MEETINGS_AT_ONCE)]
+    for start, stop in pairwise([*cuts, len(first)]):
+        own, sizes = first[start:stop], n_later[start:stop]
+        shifts = own + 1 - (n_before[start:stop] - n_before[start])
+        yield own.repeat(sizes), np.arange(sizes.sum()) + shifts.repeat(sizes)
+
+
+def _starts(ascending: Ints) -> Ints:
+    """Where each run of equal values begins."""
+    return np.flatnonzero(np.diff(ascending, prepend=-1))
+
+
+def _confusion_tables(ratings: Ratings, first: Ints, second: Ints, min_shared: int) -> _Tables:
+    n_codes, worker, code = len(ratings.categories), ratings.worker, ratings.code
+    both = worker[first] * len(ratings.workers) + worker[second]
+    key = (both * n_codes + code[first]) * n_codes + code[second]
+    order = np.argsort(key)
+    n_items = np.diff(_starts(both[order]), append=len(order))
+    order = order[(n_items >= min_shared).repeat(n_items)]
+    first, second, n_items = first[order], second[order], n_items[n_items >= min_shared]
+    pair_starts, cell_starts = np.cumsum(n_items) - n_items, _starts(key[order])
+    return _Tables(
+        worker_a=worker[first[pair_starts]],
+        worker_b=worker[second[pair_starts]],
+        n_items=n_items,
+        pair=np.arange(len(n_items)).repeat(n_items)[cell_starts],
+        row=code[first[cell_starts]],
+        column=code[second[cell_starts]],
+        count=np.diff(cell_starts, append=len(order)),
+        first=first,
+        second=second,
     )
-    from_a, from_b = shares_a @ apart, shares_b @ apart
-    expected = (from_a * shares_b).sum(axis=1)
-    expected[expected == 0] = np.nan
-    ratio = sum_by(pair, share * apart[row, column], n_pairs) / expected
-    by_chance = from_b[pair, row] + from_a[pair, column]
-    slope = 1 - 2 * ratio[pair] - (apart[row, column] - ratio[pair] * by_chance) / expected[pair]
-    n, own = tables.n_items[pair], apart[row, column]
-    rest = n * n * expected[pair] - n * by_chance + own
-    rest[rest < 1e-9 * n * n * expected[pair]] = np.nan
-    without = (n - 1) * (n * ratio[pair] * expected[pair] - own) / rest
-    bias = sum_by(pair, share * (n - 1) * np.nan_to_num(without - ratio[pair]), n_pairs)
-    return 1 - ratio, 1 - ratio + bias, np.nan_to_num(slope)
 
 
-def _sum_cells_per_answer(ratings: Ratings, tables: _Tables, columns: list[Floats]) -> list[Floats]:
-    """For each column of cell values, each answer's sum over the cells that its pairs fall in."""
-    choice, n_choices = _choices(ratings)
-    cells = pd.Index(tables.key)
-    totals = [np.zeros(len(choice)) for _ in columns]
-    for i, j in pairs_within(ratings.item):
-        cell = cells.get_indexer(pd.Index(choice[i] * n_choices + choice[j]))
-        i, j, cell = i[cell >= 0], j[cell >= 0], cell[cell >= 0]
-        for total, column in zip(totals, columns, strict=True):
-            total[i] += column[cell]
-            total[j] += column[cell]
-    return totals
+def _kappas(
+    tables: _Tables, points: Floats, weights: Sequence[Distance]
+) -> Iterator[tuple[Floats, Floats, Floats]]:
+    """Per weighting: each pair's kappa, plain and jackknifed, and each cell's slope.
+
+    The slope is what an item in that cell adds to n times its pair's kappa. On few items kappa is
+    biased towards 0, and averaging many pairs does not take that away; hence the jackknife.
+    """
+    pair, n_pairs, n_codes = tables.pair, len(tables.n_items), len(points)
+    n = tables.n_items[pair].astype(np.float64)
+    share = tables.count / n
+    at_row, at_column = pair * n_codes + tables.row, pair * n_codes + tables.column
+    at_cell = tables.row * n_codes + tables.column
+    shares_a, shares_b = (
+        sum_by(at, share, n_pairs * n_codes).reshape(n_pairs, n_codes) for at in (at_row, at_column)
+    )
+    for name in weights:
+        apart = between(points[:, None], points[None, :], name)
+        from_a, from_b, own = shares_a @ apart, shares_b @ apart, apart.take(at_cell)
+        expected = np.einsum("ij,ij->i", from_a, shares_b)
+        expected[expected == 0] = np.nan
+        ratios = sum_by(pair, share * own, n_pairs) / expected
+        ratio, chance = ratios[pair], expected[pair]
+        by_chance = from_b.take(at_row) + from_a.take(at_column)
+        slope = 1 - 2 * ratio - (own - ratio * by_chance) / chance
+        slope[np.isnan(slope)] = 0
+        whole = n * n * chance
+        rest = whole - n * by_chance + own
+        rest[rest < 1e-9 * whole] = np.nan
+        change = (n - 1) * (n * ratio * chance - own) / rest - ratio
+        change[np.isnan(change)] = 0
+        yield 1 - ratios, 1 - ratios + sum_by(pair, share * (n - 1) * change, n_pairs), slope
