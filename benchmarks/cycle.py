@@ -26,7 +26,7 @@ def make_batch(project: Any, n_items: int) -> Any:
     from annotation.importing.rows import insert_rows
     from annotation.models import Item
     from annotation.studies import create_study
-    from hits.batches import create_batch
+    from hits.batches.lifecycle import create_batch
     from hits.demo.generator import generate
 
     dialogs = (dialog for dialog, _ in generate(N_DIALOGS))
@@ -48,8 +48,8 @@ def nearly_finish(batch: Any) -> None:
 
     from annotation.importing.rows import insert_rows, to_json
     from annotation.models import Answer
-    from hits.answering import worker_named
     from hits.models import Assignment
+    from hits.work.answering import worker_named
 
     last = batch.hits.order_by("-pk")[2 * N_CYCLES].pk
     hits = batch.hits.filter(pk__lte=last)
@@ -79,9 +79,9 @@ def request(application: Any, path: str, body: bytes = b"") -> str:
 def cycle_ms(batch: Any, name: str) -> float:
     from django.core.handlers.wsgi import WSGIHandler
 
-    from hits.allocation import lease_next
-    from hits.answering import worker_named
-    from hits.pages import assignment_path
+    from hits.work.allocation import lease_next
+    from hits.work.answering import worker_named
+    from hits.work.pages import assignment_path
 
     application, worker = WSGIHandler(), worker_named(batch, name)
     path = assignment_path(batch, lease_next(batch, worker.pk))

@@ -8,7 +8,7 @@ from django.core.wsgi import get_wsgi_application
 # Commands start faster for not loading pandas, SciPy, Arrow and the API. A web process would need
 # them in the middle of somebody's request, so it loads them first.
 PRELOADED = (
-    "scoring.summary",
+    "scoring.results.summary",
     "scoring.comparing.computing",
     "scoring.exports.csv",
     "dialjury.api.v1",

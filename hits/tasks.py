@@ -1,6 +1,6 @@
 from dialjury.jobs.schedule import every
-from hits.adaptive import start_due_rounds
-from hits.sync import sync_all
+from hits.batches.adaptive import start_due_rounds
+from hits.marketplaces.sync import sync_all
 
 
 @every(seconds=5)

@@ -10,8 +10,8 @@ from django.db.models import Exists, OuterRef, QuerySet
 from annotation.formats.dialog import TurnData
 from annotation.models import Answer, Dialog, Item, Study
 from annotation.questionnaires import Measure, Question
-from scoring.kept import consensus_for
 from scoring.models import Prediction, Run
+from scoring.results.kept import consensus_for
 from scoring.trouble.kinds import KINDS
 
 EXCERPT_LENGTH = 140

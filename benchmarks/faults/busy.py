@@ -14,8 +14,8 @@ from benchmarks.faults.visitors import Member, Rater, calls
 from dialjury.accounts.links import make_sign_in_link
 from dialjury.accounts.projects import first_owner
 from dialjury.jobs.models import Job
-from hits.batches import create_batch
-from hits.marketplaces import entry_url
+from hits.batches.lifecycle import create_batch
+from hits.marketplaces.clients import entry_url
 from scoring.exports.downloads import start_export
 from scoring.exports.formats import format_named
 from scoring.training import start_training

@@ -29,9 +29,9 @@ from benchmarks.faults.damage import damaged, packed
 from benchmarks.faults.samples import ANSWERS, CORPORA, GOLD, LEXICONS, QUESTIONNAIRES, Sample
 from dialjury.accounts.projects import project_named
 from dialjury.errors import InputError
-from scoring.answer_files import ratings_by_question
 from scoring.features.affect.lexicons import lexicon_in, lexicon_text
-from scoring.gold_files import with_gold_file
+from scoring.results.answer_files import ratings_by_question
+from scoring.results.gold_files import with_gold_file
 from scoring.stats.ratings import Level, make_ratings
 
 SAMPLES = CORPORA | {"archives": CORPORA["jsonl"], "answers": ANSWERS, "yaml": QUESTIONNAIRES}

@@ -39,15 +39,15 @@ from dialjury.accounts.projects import first_owner
 from dialjury.jobs.models import Job
 from dialjury.jobs.queue import Progress
 from dialjury.supervisor import Supervisor
-from hits.batches import create_batch
-from hits.earnings import grant_bonus
-from hits.marketplaces import entry_url
+from hits.batches.lifecycle import create_batch
+from hits.marketplaces.clients import entry_url
+from hits.marketplaces.publishing import outdated_hits, publish_batch, start_publishing
+from hits.marketplaces.sync import start_sync, sync_batch, unsent_decisions
 from hits.models import Batch, Hit, LedgerEntry
 from hits.models.batches import new_key
-from hits.publishing import outdated_hits, publish_batch, start_publishing
-from hits.review import approve
+from hits.money.earnings import grant_bonus
+from hits.money.review import approve
 from hits.sandbox import models as sandbox
-from hits.sync import start_sync, sync_batch, unsent_decisions
 from scoring.training import start_training
 
 ACTIVITIES = ("importing", "publishing", "answering", "paying", "training")

@@ -15,7 +15,7 @@ from benchmarks.faults.visitors import Rater, calls, client_for, wait_until
 from dialjury.accounts.projects import project_named
 from dialjury.supervisor import PARTS, Supervisor, site_processes
 from hits.models import Assignment, Batch
-from hits.tokens import unseal
+from hits.work.tokens import unseal
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from annotation.importing import import_dialogs
 from annotation.importing.rows import chunks, insert_rows, to_json
 from annotation.models import Answer, Worker
 from annotation.studies import create_study
-from hits.batches import create_batch
+from hits.batches.lifecycle import create_batch
 from hits.demo.crowd import make_crowd
 from hits.demo.generator import generate
 from hits.models import Assignment, AuditEvent, LedgerEntry

@@ -17,19 +17,20 @@ from dialjury.api.paging import Id, Page, Paging, by_id
 from dialjury.jobs.api import JobOut
 from dialjury.jobs.models import Job
 from dialjury.site import site_url
-from hits import batches, identities
+from hits.batches import lifecycle as batches
+from hits.batches.tallies import spending_of, tallies_of
 from hits.forms import BatchForm, ExtendForm
-from hits.marketplaces import entry_url
+from hits.marketplaces.clients import entry_url
+from hits.marketplaces.prolific.accounts import connect
+from hits.marketplaces.publishing import start_publishing
+from hits.marketplaces.sync import start_sync
 from hits.models import Batch, Invitation, ProlificAccount
 from hits.models.batches import new_key
-from hits.pages import personal_path
-from hits.progress import spending_of, tallies_of
-from hits.prolific.accounts import connect
-from hits.publishing import start_publishing
 from hits.quality.forms import QualityFields
-from hits.sync import start_sync
 from hits.views.batches import MAX_ITEMS_IN_REQUEST, batch_of
 from hits.views.checks import save_quality
+from hits.work import identities
+from hits.work.pages import personal_path
 
 router = Router(tags=["Batches"], auth=REQUESTER)
 

@@ -9,14 +9,14 @@ from dialjury.accounts.access import ProjectRequest
 from dialjury.api.access import REQUESTER
 from dialjury.api.bodies import Body, body_of, cleaned, one_of
 from dialjury.api.paging import Id, Page, Paging, by_id, by_position
-from hits import earnings
 from hits.api.batches import key_from
 from hits.api.review import tell_marketplace
-from hits.budget import committed
+from hits.batches.budget import committed
+from hits.batches.tallies import spending_of
 from hits.forms import BonusForm
 from hits.models import LedgerEntry
-from hits.payments import resolve_payment
-from hits.progress import spending_of
+from hits.money import earnings
+from hits.money.payments import resolve_payment
 from hits.views.batches import batch_of
 
 router = Router(tags=["Money"], auth=REQUESTER)

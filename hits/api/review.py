@@ -13,12 +13,12 @@ from dialjury.api.errors import InvalidFields
 from dialjury.api.paging import Id, Page, Paging, by_id
 from dialjury.jobs.api import JobOut
 from dialjury.jobs.models import Job
-from hits import review
 from hits.channels.prolific import CATEGORIES
+from hits.marketplaces.sync import start_sync
 from hits.models import Assignment, Batch
-from hits.payments import resolve_work
+from hits.money import review
+from hits.money.payments import resolve_work
 from hits.quality.doubts import assess
-from hits.sync import start_sync
 from hits.views.batches import batch_of
 from hits.views.review import start_approving
 

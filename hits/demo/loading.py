@@ -14,17 +14,17 @@ from annotation.models import Corpus, Study
 from annotation.studies import create_study
 from dialjury.accounts.models import Project
 from dialjury.accounts.projects import create_project, first_owner
-from hits.batches import create_batch
+from hits.batches.lifecycle import create_batch
 from hits.demo.calls import Truth
 from hits.demo.crowd import SimulatedWorker, make_crowd
 from hits.demo.generator import generate
 from hits.demo.shifts import work_on
-from hits.marketplaces import uses_sandbox
+from hits.marketplaces.clients import uses_sandbox
+from hits.marketplaces.publishing import start_publishing
 from hits.models import Batch, Check
-from hits.publishing import start_publishing
+from hits.money.review import approve, reject
 from hits.quality.authoring import add_attention_checks, add_check, spare_places
 from hits.quality.doubts import assess
-from hits.review import approve, reject
 from scoring.training import start_training
 from scoring.training.starting import QUEUE
 from scoring.trouble.kept import start_counting

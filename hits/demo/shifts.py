@@ -5,11 +5,11 @@ from random import Random
 
 from annotation.models import Worker
 from dialjury.errors import InputError
-from hits.allocation import lease_next
-from hits.answering import save_reply
 from hits.demo.calls import Truth
 from hits.demo.crowd import SimulatedWorker
 from hits.models import Batch, Check
+from hits.work.allocation import lease_next
+from hits.work.answering import save_reply
 
 
 def work_on(

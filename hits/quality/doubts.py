@@ -13,11 +13,11 @@ from annotation.models import Answer, Dialog, Item, Study
 from annotation.questionnaires import Questionnaire
 from hits import sql
 from hits.models import Assignment, Batch, Check, Sighting
+from hits.money.review import approve
 from hits.quality import signs
 from hits.quality.checks import is_passed
 from hits.quality.options import options_of
 from hits.quality.standings import mark_answers
-from hits.review import approve
 
 Status = Assignment.Status
 Reason = tuple[float, str]  # Its weight in the queue's order, and its words.

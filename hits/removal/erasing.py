@@ -8,9 +8,9 @@ from dialjury.accounts.models import Project
 from dialjury.errors import InputError
 from dialjury.jobs.models import Job
 from dialjury.jobs.queue import enqueue
-from hits.identities import INVITED, NAMED, PANEL, tidy_name
 from hits.models import Assignment
 from hits.removal.obstacles import unpaid_work
+from hits.work.identities import INVITED, NAMED, PANEL, tidy_name
 from scoring.models import Run
 
 KINDS = ("worker", "caller")

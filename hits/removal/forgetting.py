@@ -16,12 +16,12 @@ from annotation.signals import worker_erased
 from dialjury.accounts.models import Project
 from dialjury.errors import InputError
 from dialjury.jobs.queue import Progress
-from hits.allocation import release
-from hits.budget import lock
+from hits.batches.budget import lock
 from hits.models import Assignment, AuditEvent, Batch, Check, Hit, LedgerEntry
 from hits.removal.erasing import ERASED
 from hits.removal.obstacles import unpaid_work
 from hits.removal.traces import discard_jobs, flush_freed_space, other_jobs, wait_for
+from hits.work.allocation import release
 from scoring.models import Results, Run, TroubleReport
 from scoring.training import start_training
 from scoring.training.predicting import delete_run

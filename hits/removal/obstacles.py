@@ -3,10 +3,10 @@
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from hits.marketplaces.prolific.publishing import is_outdated
+from hits.marketplaces.publishing import outdated_hits
+from hits.marketplaces.sync import LAG
 from hits.models import Assignment, Batch, LedgerEntry
-from hits.prolific.publishing import is_outdated
-from hits.publishing import outdated_hits
-from hits.sync import LAG
 
 Status = Assignment.Status
 Entry = LedgerEntry.Status

@@ -13,11 +13,13 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from annotation.models import Worker
 from annotation.presenting import worker_view
-from hits.allocation import admit, has_work, held_lease, is_at_cap, lease_next, release
-from hits.answering import worker_named
-from hits.identities import ANONYMOUS, MAX_NAME_LENGTH, NAMED, PANEL, may_enter, tidy_name
 from hits.models import Assignment, Batch, Hit
-from hits.pages import (
+from hits.quality.hooks import gate
+from hits.views.rating import item_of
+from hits.work.allocation import admit, has_work, held_lease, is_at_cap, lease_next, release
+from hits.work.answering import worker_named
+from hits.work.identities import ANONYMOUS, MAX_NAME_LENGTH, NAMED, PANEL, may_enter, tidy_name
+from hits.work.pages import (
     assignment_path,
     introduction,
     next_path,
@@ -25,9 +27,7 @@ from hits.pages import (
     turned_away,
     worker_page,
 )
-from hits.quality.hooks import gate
-from hits.tokens import sign, unsign
-from hits.views.rating import item_of
+from hits.work.tokens import sign, unsign
 
 PREVIEW = "ASSIGNMENT_ID_NOT_AVAILABLE"
 MARKETPLACE_ID = re.compile("[A-Za-z0-9]{1,64}")

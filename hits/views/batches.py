@@ -14,16 +14,17 @@ from dialjury.accounts.access import ProjectRequest, project_view
 from dialjury.accounts.models import Role
 from dialjury.errors import InputError
 from dialjury.jobs.models import Job
-from hits.batches import close_batch, cost_of, create_batch, extend_batch, pause_batch, plan_batch
+from hits.batches.lifecycle import close_batch, create_batch, extend_batch, pause_batch
+from hits.batches.planning import cost_of, plan_batch
+from hits.batches.tallies import spending_of, tallies_of
 from hits.forms import BatchForm, ExtendForm, TotalForm, checked
-from hits.marketplaces import entry_url, uses_sandbox
+from hits.marketplaces.clients import entry_url, uses_sandbox
+from hits.marketplaces.prolific.publishing import is_outdated
+from hits.marketplaces.publishing import outdated_hits, start_publishing
+from hits.marketplaces.sync import start_sync, unsent_decisions
 from hits.models import Batch, ProlificAccount
 from hits.models.batches import new_key
-from hits.payments import open_questions
-from hits.progress import spending_of, tallies_of
-from hits.prolific.publishing import is_outdated
-from hits.publishing import outdated_hits, start_publishing
-from hits.sync import start_sync, unsent_decisions
+from hits.money.payments import open_questions
 
 PER_PAGE = 25
 # A larger study's HITs are stored by a job.

@@ -13,11 +13,11 @@ from django.views.decorators.http import require_http_methods, require_safe
 from annotation.presenting import instruction_blocks
 from annotation.questionnaires import InvalidAnswer, clean_answer
 from hits.models import Batch, Check, Sighting
-from hits.pages import worker_page
 from hits.quality import entry
 from hits.quality.checks import item_for, marks, unseen_checks, wording
 from hits.quality.hooks import ENTRY
 from hits.quality.showing import batch_view, play
+from hits.work.pages import worker_page
 
 Kind = Check.Kind
 

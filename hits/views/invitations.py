@@ -10,10 +10,10 @@ from django.urls import path
 from dialjury.accounts.access import ProjectRequest, project_view
 from dialjury.accounts.models import Role
 from dialjury.site import site_url
-from hits.identities import invite
-from hits.pages import personal_path
 from hits.views.batches import batch_of
 from hits.views.money import csv_response, number_in
+from hits.work.identities import invite
+from hits.work.pages import personal_path
 
 PER_PAGE = 50
 

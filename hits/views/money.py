@@ -12,16 +12,16 @@ from django.urls import path
 from dialjury.accounts.access import ProjectRequest, project_view
 from dialjury.accounts.models import Role
 from dialjury.errors import InputError
-from hits.batches import extend_batch
-from hits.budget import committed
-from hits.earnings import debts_of, grant_bonus, hourly_pay, settle, top_up
+from hits.batches.budget import committed
+from hits.batches.lifecycle import extend_batch
+from hits.batches.tallies import spending_of
 from hits.forms import BonusForm, ExtendForm, TotalForm, checked
+from hits.marketplaces.publishing import start_publishing
+from hits.marketplaces.sync import start_sync
 from hits.models import Assignment, Batch
 from hits.models.batches import new_key
-from hits.payments import open_questions, resolve_payment, resolve_work
-from hits.progress import spending_of
-from hits.publishing import start_publishing
-from hits.sync import start_sync
+from hits.money.earnings import debts_of, grant_bonus, hourly_pay, settle, top_up
+from hits.money.payments import open_questions, resolve_payment, resolve_work
 from hits.views.batches import batch_of
 from scoring.exports.formulas import as_inert
 

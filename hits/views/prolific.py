@@ -14,16 +14,16 @@ from django.views.decorators.http import require_http_methods, require_safe
 from dialjury.accounts.access import ProjectRequest, project_view
 from dialjury.accounts.models import Role
 from dialjury.errors import InputError
-from hits.allocation import lease_for_submission
-from hits.answering import worker_named
 from hits.channels.base import ChannelError
-from hits.marketplaces import prolific_of
+from hits.marketplaces.clients import prolific_of
+from hits.marketplaces.prolific.accounts import connect
+from hits.marketplaces.prolific.submissions import read_submissions
 from hits.models import Assignment, Batch, ProlificAccount
-from hits.pages import introduction, next_path, turned_away, worker_page
-from hits.prolific.accounts import connect
-from hits.prolific.submissions import read_submissions
 from hits.quality.hooks import gate
-from hits.tokens import sign, unsign
+from hits.work.allocation import lease_for_submission
+from hits.work.answering import worker_named
+from hits.work.pages import introduction, next_path, turned_away, worker_page
+from hits.work.tokens import sign, unsign
 
 PROLIFIC_ID = re.compile("[A-Za-z0-9]{1,64}")
 

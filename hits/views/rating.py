@@ -17,17 +17,23 @@ from annotation.models import Item, Study, Worker
 from annotation.presenting import COMMENT_FIELD, MAX_COMMENT_LENGTH
 from annotation.questionnaires import InvalidAnswer, clean_answer
 from hits import sql
-from hits.allocation import lease_next
-from hits.answering import save_reply
 from hits.models import Assignment, Batch
-from hits.pages import assignment_path, hand_back_page, hand_back_path, personal_path, worker_page
 from hits.quality.checks import has_hidden_checks, item_for
 from hits.quality.entry import next_step
 from hits.quality.hooks import gate, longest_hit
 from hits.quality.options import options_of
 from hits.quality.showing import batch_view, play
 from hits.quality.signs import signs_in
-from hits.tokens import unseal, unsign
+from hits.work.allocation import lease_next
+from hits.work.answering import save_reply
+from hits.work.pages import (
+    assignment_path,
+    hand_back_page,
+    hand_back_path,
+    personal_path,
+    worker_page,
+)
+from hits.work.tokens import unseal, unsign
 
 GRACE = timedelta(hours=1)  # Late work is still taken, so its recordings play a while longer.
 

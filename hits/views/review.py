@@ -18,14 +18,14 @@ from dialjury.accounts.models import Role
 from dialjury.errors import InputError
 from dialjury.jobs.models import Job
 from dialjury.jobs.queue import enqueue
+from hits.batches.tallies import tallies_of
 from hits.channels.prolific import CATEGORIES
+from hits.marketplaces.sync import start_sync
 from hits.models import Assignment, Batch
-from hits.progress import tallies_of
+from hits.money.review import CHUNK, approve, ask_to_return, reject
 from hits.quality.checks import wording
 from hits.quality.doubts import assess
 from hits.quality.options import options_of
-from hits.review import CHUNK, approve, ask_to_return, reject
-from hits.sync import start_sync
 from hits.views.batches import batch_of
 
 Status = Assignment.Status
@@ -92,7 +92,7 @@ def assignment_detail(request: ProjectRequest, batch_pk: int, pk: int) -> HttpRe
 
 def start_approving(batch: Batch, *, until_ms: int, reviewer: User) -> Job:
     return enqueue(
-        "hits.sync.approve_all",
+        "hits.marketplaces.sync.approve_all",
         project=batch.study.project,
         title=f"Approve the work in batch {batch.pk}",
         arguments={"batch_id": batch.pk, "until_ms": until_ms, "reviewer_id": reviewer.pk},

@@ -14,8 +14,8 @@ from dialjury.api.access import RESEARCHER
 from dialjury.api.bodies import cleaned
 from dialjury.api.errors import InvalidFields
 from dialjury.api.paging import Page, Paging, by_position, page
-from scoring.kept import consensus_for
 from scoring.models import Prediction
+from scoring.results.kept import consensus_for
 from scoring.training.predicting import Predicted
 from scoring.views.dialogs import in_order
 

@@ -15,8 +15,8 @@ from dialjury.jobs.api import JobOut
 from dialjury.policy import policy
 from scoring.comparing.choices import choice_named, choices_in, groupings_in
 from scoring.comparing.kept import comparison_of
-from scoring.kept import consensus_from, results_of
 from scoring.reporting.document import report_html
+from scoring.results.kept import consensus_from, results_of
 
 router = Router(tags=["Results"], auth=RESEARCHER)
 

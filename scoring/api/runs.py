@@ -17,9 +17,9 @@ from dialjury.jobs.api import JobOut
 from dialjury.jobs.models import Job
 from scoring.estimators.registry import AUTO, entries_for
 from scoring.estimators.targets import TARGETS
-from scoring.least_sure import study_of_least_sure
 from scoring.models import Run
 from scoring.training import start_training, use_run
+from scoring.training.least_sure import study_of_least_sure
 from scoring.training.live import score_dialog
 from scoring.training.predicting import Predicted
 from scoring.training.sources import sources_of

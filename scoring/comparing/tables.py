@@ -13,7 +13,7 @@ from annotation.models import Corpus, Study
 from dialjury.errors import InputError
 from scoring.comparing.choices import GROUPINGS, Choice
 from scoring.estimators.targets import TARGETS, Target
-from scoring.results import Answers
+from scoring.results.answers import Answers
 from scoring.stats.ratings import UNKNOWN_WORKER
 
 _COLUMNS = ["dialog", "item", "worker", "value"]

@@ -13,7 +13,7 @@ from annotation.models import Study
 from annotation.questionnaires import to_yaml
 from dialjury import __version__
 from scoring.exports.contents import Contents
-from scoring.results import Answers
+from scoring.results.answers import Answers
 from scoring.stats.report import agreement_report
 
 FORMAT_VERSION = 1

@@ -120,7 +120,9 @@ def consensus_in(studies: list[Study]) -> list[Consensus]:
     answered = [study for study in studies if study.answers.counted().exists()]
     if not answered:
         return []
-    from scoring.results import consensus_of  # Loads pandas, which an unrated corpus is spared.
+    from scoring.results.answers import (
+        consensus_of,  # Loads pandas, which an unrated corpus is spared.
+    )
 
     parts = [
         Consensus(study, question, table)

@@ -55,7 +55,7 @@ class AnswersCommand(ProjectCommand):
         if options["file"] is None:
             super().handle(*args, **options)
             return
-        from scoring.answer_files import ratings_by_question
+        from scoring.results.answer_files import ratings_by_question
 
         # A file needs no database, so none is opened or migrated.
         asked = [options["question"]] if options["question"] else []
@@ -76,7 +76,7 @@ class AnswersCommand(ProjectCommand):
             (self.show_file if is_single else self.show)(result)
 
     def run(self, project: Project, **options: Any) -> Mapping[str, Any]:
-        from scoring.results import Answers
+        from scoring.results.answers import Answers
 
         if options["levels"] or options["off_scale"]:
             raise InputError("--levels and --off-scale go with a file. A study declares its own.")

@@ -21,7 +21,7 @@ class ConsensusBlock(models.Model):
     number = models.PositiveIntegerField()
     first_item = models.BigIntegerField()
     last_item = models.BigIntegerField()
-    content = models.BinaryField()  # See `scoring.blocks`.
+    content = models.BinaryField()  # See `scoring.results.blocks`.
 
     class Meta:
         constraints = [

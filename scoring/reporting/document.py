@@ -7,10 +7,10 @@ from django.contrib.staticfiles import finders
 from django.template.loader import render_to_string
 
 from annotation.models import Study
-from scoring.cards import cards_of
 from scoring.models.results import Results
 from scoring.reporting.methods import methods_paragraph, references_in
 from scoring.reporting.tables import as_latex, tables_of
+from scoring.results.cards import cards_of
 
 STYLES = ("app.css", "charts.css", "results.css", "report.css")
 

@@ -18,8 +18,8 @@ from scoring.estimators.registry import entry_named
 from scoring.models import Run
 from scoring.models.patterns import patterns_of
 from scoring.training import predicting, yardsticks
+from scoring.training.barge_in_report import barge_in_sections
 from scoring.training.datasets import dataset_for
-from scoring.training.hearing import barge_in_sections
 from scoring.training.listening import clip_sections, listen_to
 from scoring.training.ratings import Ratings, ratings_for
 from scoring.training.worst import worst_dialogs

@@ -14,7 +14,7 @@ from scoring.estimators.scales import Scale
 from scoring.estimators.targets import TARGETS, Target
 from scoring.features.recognition import COMPARISONS
 from scoring.models import Run
-from scoring.results import consensus_of
+from scoring.results.answers import consensus_of
 from scoring.training.predicting import Place, documents
 from scoring.training.sources import Source, measure_for, sources_of, teaches
 

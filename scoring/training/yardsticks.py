@@ -11,7 +11,7 @@ from scoring.estimators.metrics import Metrics, headline_of
 from scoring.estimators.registry import entry_named
 from scoring.features.examples import Integers
 from scoring.models import Run
-from scoring.results import Answers
+from scoring.results.answers import Answers
 from scoring.stats.distances import deviations
 from scoring.training.datasets import dataset_for
 from scoring.training.predicting import Place

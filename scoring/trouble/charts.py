@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
-from scoring.charts import Bar, bar_columns
+from scoring.charts.bars import Bar, bar_columns
 from scoring.trouble.kinds import Kind
 from scoring.trouble.spots import Counts, tally
 

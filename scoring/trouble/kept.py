@@ -7,9 +7,9 @@ from django.db.models import OuterRef, Subquery
 from annotation.models import Corpus
 from dialjury.jobs.models import Job
 from scoring.estimators.targets import TARGETS
-from scoring.kept import job_for
 from scoring.models import Prediction
 from scoring.models.trouble import TroubleReport
+from scoring.results.kept import job_for
 from scoring.training.sources import teaches
 from scoring.trouble.kinds import KINDS
 

@@ -7,8 +7,8 @@ from django.urls import path
 from dialjury.accounts.access import ProjectRequest, project_view
 from dialjury.accounts.models import Role
 from dialjury.errors import InputError
+from scoring.charts.forest import forest
 from scoring.comparing.choices import Choice, choices_in, groupings_in
-from scoring.comparing.forest import forest
 from scoring.comparing.kept import comparison_of
 
 MAX_DIFFERENCES_SHOWN = 120

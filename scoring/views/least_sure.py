@@ -5,8 +5,8 @@ from django.urls import path
 
 from dialjury.accounts.access import ProjectRequest, project_view
 from dialjury.accounts.models import Role
-from scoring.least_sure import MAX_ITEMS, study_of_least_sure
 from scoring.models import Run
+from scoring.training.least_sure import MAX_ITEMS, study_of_least_sure
 
 
 class LeastSureForm(forms.Form):

@@ -15,12 +15,12 @@ from annotation.questionnaires import Measure
 from dialjury.accounts.access import ProjectRequest, project_view
 from dialjury.accounts.models import Role
 from dialjury.policy import policy
-from scoring.blocks import ItemConsensus
-from scoring.cards import cards_of, short
 from scoring.exports.study import csv_lines
-from scoring.kept import consensus_from, results_of
 from scoring.models.results import Results
 from scoring.reporting.document import report_html
+from scoring.results.blocks import ItemConsensus
+from scoring.results.cards import cards_of, short
+from scoring.results.kept import consensus_from, results_of
 
 MAX_ANSWERS_AT_ONCE = 50_000
 ITEMS_PER_PAGE = 25

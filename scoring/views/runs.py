@@ -19,10 +19,10 @@ from dialjury.accounts.access import ProjectRequest, project_view
 from dialjury.accounts.models import Role
 from dialjury.errors import InputError
 from dialjury.jobs.models import Job
-from scoring import run_reports
 from scoring.estimators.registry import AUTO, EXTRAS, Entry, Setting, entries_for, entry_named
 from scoring.estimators.targets import TARGETS, Target, target_named
 from scoring.models import Run
+from scoring.training import reports as run_reports
 from scoring.training import start_training, use_run
 from scoring.training.sources import Source, sources_of
 from scoring.training.starting import QUEUE

@@ -3,9 +3,9 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from hits.marketplaces import marketplace_of
+from hits.marketplaces.clients import marketplace_of
+from hits.marketplaces.prolific.accounts import connect
 from hits.models import Batch
-from hits.prolific.accounts import connect
 from tests.hits.crowds import make_study
 from tests.hits.prolific_stand_in import TOKEN, WORKSPACE, StandIn
 

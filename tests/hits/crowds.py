@@ -9,9 +9,9 @@ from django.test import Client
 from annotation.models import Corpus, Dialog, Import
 from annotation.studies import create_study
 from dialjury.jobs.queue import Progress
-from hits.batches import create_batch
-from hits.publishing import publish_batch
-from hits.sync import sync_batch
+from hits.batches.lifecycle import create_batch
+from hits.marketplaces.publishing import publish_batch
+from hits.marketplaces.sync import sync_batch
 
 GOOD = {"q1": 4, "q2": 5, "q3": 4, "q4": 3, "q5": 7}
 

@@ -2,7 +2,8 @@
 
 import re
 
-from hits.batches import create_batch, plan_batch
+from hits.batches.lifecycle import create_batch
+from hits.batches.planning import plan_batch
 from tests.hits.crowds import Page, publish
 
 

@@ -3,12 +3,12 @@ from decimal import Decimal
 
 import pytest
 
-from hits.adaptive import start_due_rounds
-from hits.allocation import lease_next
-from hits.answering import save_reply, worker_named
-from hits.batches import create_batch
-from hits.budget import committed
-from scoring.kept import results_of
+from hits.batches.adaptive import start_due_rounds
+from hits.batches.budget import committed
+from hits.batches.lifecycle import create_batch
+from hits.work.allocation import lease_next
+from hits.work.answering import save_reply, worker_named
+from scoring.results.kept import results_of
 from tests.hits.crowds import make_study
 
 N_ITEMS, N_DISPUTED = 24, 4

@@ -4,9 +4,9 @@ from decimal import Decimal
 from django.urls import reverse
 
 from dialjury.accounts.models import Role
-from hits.batches import create_batch
+from hits.batches.lifecycle import create_batch
+from hits.marketplaces.sync import sync_all
 from hits.models import Batch
-from hits.sync import sync_all
 from tests.hits.crowds import do_hit, start
 
 

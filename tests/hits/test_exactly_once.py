@@ -8,13 +8,13 @@ from botocore.exceptions import ConnectionClosedError
 from botocore.httpsession import URLLib3Session
 
 from hits.channels.prolific import Prolific
-from hits.earnings import grant_bonus
-from hits.marketplaces import prolific_of
+from hits.marketplaces.clients import prolific_of
+from hits.marketplaces.sync import sync_all
 from hits.models.batches import new_key
-from hits.payments import advance_bonus, bonuses_due, open_questions, resolve_payment
-from hits.review import approve
+from hits.money.earnings import grant_bonus
+from hits.money.payments import advance_bonus, bonuses_due, open_questions, resolve_payment
+from hits.money.review import approve
 from hits.sandbox.errors import ApiError
-from hits.sync import sync_all
 from tests.hits.crowds import do_hit, make_study, published, sync
 from tests.hits.participants import on_prolific, take_part
 

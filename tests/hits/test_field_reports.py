@@ -8,13 +8,13 @@ import pytest
 from django.db import connection
 
 from annotation.models import Worker
-from hits.batches import close_batch, create_batch
+from hits.batches.lifecycle import close_batch, create_batch
 from hits.channels.base import ChannelError, Unavailable
 from hits.channels.mturk import MTurk
-from hits.earnings import grant_bonus
+from hits.marketplaces.sync import sync_all
 from hits.models.batches import new_key
-from hits.review import approve
-from hits.sync import sync_all
+from hits.money.earnings import grant_bonus
+from hits.money.review import approve
 from tests.hits.crowds import (
     GOOD,
     Page,

@@ -10,13 +10,13 @@ from django.test.utils import CaptureQueriesContext
 
 from annotation.models import Answer, Worker
 from dialjury.errors import InputError
-from hits.allocation import lease_next
-from hits.answering import save_reply
-from hits.batches import close_batch, create_batch, extend_batch
+from hits.batches.lifecycle import close_batch, create_batch, extend_batch
+from hits.marketplaces.sync import sync_all
 from hits.models import Assignment
-from hits.pages import assignment_path
-from hits.review import approve, reject
-from hits.sync import sync_all
+from hits.money.review import approve, reject
+from hits.work.allocation import lease_next
+from hits.work.answering import save_reply
+from hits.work.pages import assignment_path
 from tests.hits.crowds import GOOD, Page, make_study, start
 
 

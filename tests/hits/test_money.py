@@ -10,15 +10,16 @@ from django.db import connection
 
 from dialjury.accounts.models import Role
 from dialjury.errors import InputError
-from hits.allocation import lease_next, release
-from hits.answering import save_reply, worker_named
-from hits.batches import close_batch, cost_of, create_batch, extend_batch
-from hits.budget import committed
-from hits.earnings import grant_bonus, hourly_pay, top_up
+from hits.batches.budget import committed
+from hits.batches.lifecycle import close_batch, create_batch, extend_batch
+from hits.batches.places import add_raters
+from hits.batches.planning import cost_of
+from hits.marketplaces.sync import sync_all
 from hits.models.batches import new_key
-from hits.places import add_raters
-from hits.review import approve, reject
-from hits.sync import sync_all
+from hits.money.earnings import grant_bonus, hourly_pay, top_up
+from hits.money.review import approve, reject
+from hits.work.allocation import lease_next, release
+from hits.work.answering import save_reply, worker_named
 from tests.hits.crowds import GOOD, Page, do_hit, make_study, publish, published, start
 
 

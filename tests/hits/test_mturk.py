@@ -5,12 +5,13 @@ from decimal import Decimal
 import pytest
 
 from dialjury.errors import InputError
-from hits.batches import close_batch, cost_of, create_batch, extend_batch, plan_batch
+from hits.batches.lifecycle import close_batch, create_batch, extend_batch
+from hits.batches.planning import cost_of, plan_batch
 from hits.channels.base import ChannelError, Unavailable
 from hits.channels.mturk import MTurk
-from hits.publishing import outdated_hits
-from hits.review import approve, reject
-from hits.sync import sync_all
+from hits.marketplaces.publishing import outdated_hits
+from hits.marketplaces.sync import sync_all
+from hits.money.review import approve, reject
 from tests.hits.crowds import (
     GOOD,
     Page,

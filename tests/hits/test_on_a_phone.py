@@ -7,9 +7,9 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from hits.batches import create_batch
-from hits.review import approve
-from hits.sync import sync_all
+from hits.batches.lifecycle import create_batch
+from hits.marketplaces.sync import sync_all
+from hits.money.review import approve
 from tests.browsers import QUIET
 from tests.hits.crowds import GOOD
 from tests.hits.participants import on_prolific

@@ -10,14 +10,15 @@ from django.core.management import CommandError, call_command
 
 from dialjury.accounts.models import Role
 from dialjury.errors import InputError
-from hits.batches import close_batch, create_batch, extend_batch, pause_batch, plan_batch
-from hits.budget import committed
+from hits.batches.budget import committed
+from hits.batches.lifecycle import close_batch, create_batch, extend_batch, pause_batch
+from hits.batches.planning import plan_batch
 from hits.channels.base import ChannelError, Unavailable
 from hits.channels.prolific import Prolific
-from hits.marketplaces import terms_of
+from hits.marketplaces.clients import terms_of
+from hits.marketplaces.sync import sync_all
 from hits.models import Batch, ProlificAccount
-from hits.review import approve, ask_to_return, reject
-from hits.sync import sync_all
+from hits.money.review import approve, ask_to_return, reject
 from tests.hits.crowds import Page, make_study, publish, sync
 from tests.hits.participants import begin, confirmed, on_prolific, take_part
 from tests.hits.prolific_stand_in import TOKEN, WORKSPACE

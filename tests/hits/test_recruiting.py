@@ -7,10 +7,10 @@ import pytest
 
 from annotation.models import Worker
 from dialjury.errors import InputError
-from hits import batches
-from hits.batches import create_batch, extend_batch
+from hits.batches import lifecycle as batches
+from hits.batches.lifecycle import create_batch, extend_batch
+from hits.batches.places import add_raters
 from hits.models import Batch
-from hits.places import add_raters
 from tests.hits.crowds import Page, accept, do_hit, make_study, published, start
 
 

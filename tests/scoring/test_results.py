@@ -1,7 +1,7 @@
 import pytest
 
-from scoring.kept import worker_quality
-from scoring.results import Answers, consensus_of
+from scoring.results.answers import Answers, consensus_of
+from scoring.results.kept import worker_quality
 from scoring.stats.report import agreement_report
 from tests.scoring.studies import add_answers, form, study_with
 

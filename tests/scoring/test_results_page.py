@@ -6,9 +6,9 @@ from django.urls import reverse
 from dialjury.accounts.models import Role
 from dialjury.jobs.models import Job
 from dialjury.jobs.queue import cancel
-from scoring import blocks, kept
 from scoring.models import Results
-from scoring.results import consensus_of
+from scoring.results import blocks, kept
+from scoring.results.answers import consensus_of
 from tests.scoring.studies import add_answers, form, study_with
 
 

@@ -11,9 +11,9 @@ from tests.sites import Site
 
 FOLDER = Path(__file__).parent
 ANSWER = """
-from hits.allocation import lease_next
-from hits.answering import save_reply, worker_named
-from hits.review import approve
+from hits.work.allocation import lease_next
+from hits.work.answering import save_reply, worker_named
+from hits.money.review import approve
 batch = Batch.objects.get()
 for name in "ab":
     worker = worker_named(batch, name)

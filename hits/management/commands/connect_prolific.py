@@ -6,7 +6,7 @@ from django.core.management import CommandParser
 
 from dialjury.accounts.models import Project
 from dialjury.commands import ProjectCommand
-from hits.prolific.accounts import connect
+from hits.marketplaces.prolific.accounts import connect
 
 
 class Command(ProjectCommand):

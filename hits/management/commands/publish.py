@@ -14,10 +14,11 @@ from dialjury.commands import ProjectCommand
 from dialjury.errors import InputError
 from dialjury.jobs.queue import run_now
 from dialjury.site import has_address
-from hits.batches import cost_of, create_batch, plan_batch
+from hits.batches.lifecycle import create_batch
+from hits.batches.planning import cost_of, plan_batch
 from hits.channels.base import ChannelError
 from hits.forms import BatchForm, TotalForm, checked, first_error
-from hits.marketplaces import entry_url, private_sandbox, terms_of, uses_sandbox
+from hits.marketplaces.clients import entry_url, private_sandbox, terms_of, uses_sandbox
 from hits.models import Batch
 
 
@@ -109,7 +110,7 @@ class Command(ProjectCommand):
         try:
             with private_sandbox() if batch.is_mturk and uses_sandbox() else nullcontext():
                 run_now(
-                    "hits.publishing.publish_batch",
+                    "hits.marketplaces.publishing.publish_batch",
                     project=batch.study.project,
                     title=f"Publish batch {batch.pk} of {batch.study.name}",
                     arguments={"batch_id": batch.pk},

@@ -10,8 +10,8 @@ from django.core.management import CommandParser
 from annotation.models import Study
 from dialjury.errors import InputError
 from scoring.exports.formulas import as_inert
-from scoring.gold_files import with_gold_file
 from scoring.management.answers import AnswersCommand, Questions
+from scoring.results.gold_files import with_gold_file
 from scoring.stats.consensus import METHODS, aggregate, fit
 from scoring.stats.ratings import Ratings
 

@@ -8,9 +8,9 @@ from dialjury.accounts.models import Project
 from dialjury.commands import ProjectCommand
 from dialjury.errors import InputError
 from dialjury.jobs.queue import Progress
-from scoring.kept import current_results
 from scoring.management.answers import study_named
 from scoring.reporting.document import report_files, report_html
+from scoring.results.kept import current_results
 
 
 class Command(ProjectCommand):

@@ -11,12 +11,12 @@ from annotation.studies import create_study
 from dialjury.accounts.projects import create_project
 from dialjury.errors import InputError
 from dialjury.jobs.models import Job
-from hits.allocation import has_work
-from hits.batches import create_batch
+from hits.batches.lifecycle import create_batch
 from hits.demo import loading
 from hits.demo.crowd import make_crowd
 from hits.demo.shifts import work_on
 from hits.models import Batch
+from hits.work.allocation import has_work
 from scoring.exports.formats import FORMATS
 from scoring.exports.writing import export_corpus
 
@@ -38,7 +38,9 @@ def test_the_demo_fills_every_page_once(owner, client, run_jobs, tmp_path):
         assert statuses.count("submitted") == 8 and has_work(batch)
 
     # Publishing needs the site's own server.
-    assert Job.objects.filter(function="hits.publishing.publish_batch").delete()[0] == 1
+    assert (
+        Job.objects.filter(function="hits.marketplaces.publishing.publish_batch").delete()[0] == 1
+    )
     assert {job.status for job in run_jobs()} == {"done"}
     runs = {run.target: run for run in corpus.runs.current()}
     assert set(runs) == {"satisfaction", "task_success", "miscommunication", "asr_error"}

@@ -3,12 +3,12 @@ import re
 import pytest
 
 from annotation.questionnaires import built_in
-from hits.batches import create_batch
+from hits.batches.lifecycle import create_batch
 from hits.models import Assignment, Sighting
 from hits.quality.authoring import add_agreed_gold, add_attention_checks, add_check
 from hits.quality.checks import is_close
 from hits.quality.doubts import assess
-from hits.tokens import seal, unseal
+from hits.work.tokens import seal, unseal
 from tests.hits.crowds import GOOD, Page, make_study, start
 from tests.hits.quality.helpers import check, outside
 

@@ -1,6 +1,6 @@
 from decimal import Decimal
 
-from hits.batches import create_batch
+from hits.batches.lifecycle import create_batch
 from hits.models import Assignment, Batch, Consent
 from hits.quality.standings import set_standing
 from tests.hits.crowds import Page, accept, published, start

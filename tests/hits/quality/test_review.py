@@ -1,11 +1,11 @@
 import pytest
 
 from annotation.models import Worker
-from hits.batches import create_batch
+from hits.batches.lifecycle import create_batch
+from hits.marketplaces.sync import sync_all
 from hits.models import Assignment
 from hits.quality.profiles import profile_of
-from hits.sync import sync_all
-from scoring.results import consensus_of
+from scoring.results.answers import consensus_of
 from tests.hits.crowds import make_study, start
 from tests.hits.quality.helpers import outside
 

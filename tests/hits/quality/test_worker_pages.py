@@ -9,7 +9,7 @@ from django.core.files.storage import default_storage
 from django.test import Client
 
 from annotation.models import Recording
-from hits.batches import create_batch
+from hits.batches.lifecycle import create_batch
 from tests.hits.crowds import make_study, start
 
 TURNS = [

@@ -12,10 +12,10 @@ from dialjury.accounts.projects import create_project
 from dialjury.errors import InputError
 from dialjury.jobs import queue
 from dialjury.jobs.models import Job
-from hits.batches import close_batch, create_batch
-from hits.earnings import settle
+from hits.batches.lifecycle import close_batch, create_batch
+from hits.money.earnings import settle
+from hits.money.review import approve
 from hits.removal.deleting import start_deleting
-from hits.review import approve
 from scoring.exports.downloads import start_export
 from scoring.exports.formats import format_named
 from scoring.training import train_now

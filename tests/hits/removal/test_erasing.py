@@ -13,15 +13,15 @@ from annotation.models import Dialog, Import
 from annotation.studies import create_study
 from dialjury.accounts.models import Role
 from dialjury.errors import InputError
-from hits.batches import create_batch
-from hits.budget import committed
-from hits.earnings import grant_bonus, settle
+from hits.batches.budget import committed
+from hits.batches.lifecycle import create_batch
 from hits.models.batches import new_key
+from hits.money.earnings import grant_bonus, settle
+from hits.money.review import approve, reject
 from hits.removal.erasing import find_person, start_erasing
-from hits.review import approve, reject
 from scoring.exports.downloads import start_export
 from scoring.exports.formats import format_named
-from scoring.kept import results_of
+from scoring.results.kept import results_of
 from scoring.training import train_now
 from tests.corpora import dialog
 from tests.hits.crowds import Page, do_hit, in_sandbox, published, start, sync

@@ -13,12 +13,12 @@ from django.utils import timezone
 from annotation.models import Answer
 from dialjury.errors import InputError
 from hits import audit
-from hits.allocation import free_place, release, take_place
-from hits.budget import lock
+from hits.batches.budget import lock
+from hits.batches.places import ask_again, fund, replace_places
 from hits.channels.prolific import CATEGORIES, MIN_REJECTION_LENGTH
-from hits.marketplaces import channel_of
+from hits.marketplaces.clients import channel_of
 from hits.models import Assignment, Batch, Hit, LedgerEntry
-from hits.places import ask_again, fund, replace_places
+from hits.work.allocation import free_place, release, take_place
 
 Status = Assignment.Status
 Entry = LedgerEntry.Status

@@ -11,9 +11,9 @@ from django.utils.crypto import salted_hmac
 from annotation.presenting import instruction_blocks
 from dialjury.policy import policy
 from hits.channels.mturk import LOOPBACK
-from hits.marketplaces import mturk
+from hits.marketplaces.clients import mturk
 from hits.models import Assignment, Batch
-from hits.tokens import seal, sign
+from hits.work.tokens import seal, sign
 
 
 def worker_page(

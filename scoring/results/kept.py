@@ -13,8 +13,8 @@ from annotation.models import Study
 from dialjury.accounts.models import Project
 from dialjury.jobs.models import Job
 from dialjury.jobs.queue import Progress, enqueue
-from scoring.blocks import ITEMS_PER_BLOCK, ItemConsensus, unpack
 from scoring.models.results import ConsensusBlock, Results
+from scoring.results.blocks import ITEMS_PER_BLOCK, ItemConsensus, unpack
 
 # Raise it when a method or the stored form changes: results of another version are ignored.
 VERSION = 2
@@ -89,7 +89,7 @@ def _kept(study: Study) -> Results | None:
 
 def _job_for(study: Study) -> Job:
     return job_for(
-        "scoring.kept.update_results",
+        "scoring.results.kept.update_results",
         project=study.project,
         title=f"Work out the results of {study.name}",
         arguments={"study_id": study.pk},
@@ -108,7 +108,7 @@ def job_for(function: str, *, project: Project, key: str, **job: Any) -> Job:
 
 
 def _compute(study: Study, progress: Progress) -> Results:
-    from scoring.summary import summarise  # It loads pandas and SciPy.
+    from scoring.results.summary import summarise  # It loads pandas and SciPy.
 
     # The revision was read before the answers, so one that arrives meanwhile outdates the result.
     summary, workers, blocks = summarise(study, progress)

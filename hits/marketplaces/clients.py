@@ -13,8 +13,8 @@ from hits.channels.base import Channel, ChannelError, Marketplace, Terms
 from hits.channels.link import Link
 from hits.channels.mturk import MTurk
 from hits.channels.prolific import Prolific
+from hits.marketplaces.prolific.tokens import unseal
 from hits.models import Batch, ProlificAccount
-from hits.prolific.tokens import unseal
 
 _private_sandbox: ContextVar[str] = ContextVar("private_sandbox", default="")
 # Kept, because a boto3 client takes a tenth of a second to build.

@@ -11,10 +11,10 @@ from django.utils import timezone
 
 from dialjury.errors import InputError
 from hits import audit
-from hits.budget import CENT, lock, room_in
-from hits.marketplaces import channel_of
+from hits.batches.budget import CENT, lock, room_in
+from hits.marketplaces.clients import channel_of
 from hits.models import Assignment, Batch, LedgerEntry
-from hits.review import clean_reason
+from hits.money.review import clean_reason
 
 Status = Assignment.Status
 Entry, Kind = LedgerEntry.Status, LedgerEntry.Kind

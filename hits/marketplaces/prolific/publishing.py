@@ -6,10 +6,10 @@ from django.db.models import F, Sum
 from django.urls import reverse
 from django.utils import timezone
 
-from hits.budget import place_cost
+from hits.batches.budget import place_cost
 from hits.channels.base import ChannelError
 from hits.channels.prolific import Prolific, State
-from hits.marketplaces import prolific_of, terms_of
+from hits.marketplaces.clients import prolific_of, terms_of
 from hits.models import Batch
 
 

@@ -9,8 +9,8 @@ from dialjury.accounts.models import Project
 from dialjury.errors import InputError
 from dialjury.site import site_url
 from hits.channels.prolific import Prolific
+from hits.marketplaces.prolific.tokens import seal
 from hits.models import ProlificAccount
-from hits.prolific.tokens import seal
 
 
 def connect(

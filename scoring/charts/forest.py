@@ -6,7 +6,7 @@ from typing import Any
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from scoring.charts import Axis
+from scoring.charts.axis import Axis
 
 
 def forest(groups: Sequence[Mapping[str, Any]]) -> tuple[list[SafeString], SafeString]:

@@ -10,9 +10,9 @@ from django.db.models import Q
 from annotation.models import Answer, Study
 from annotation.questionnaires import Measure
 from dialjury.jobs.queue import Progress
-from scoring.blocks import FIELDS, Columns, pack
 from scoring.models.results import ConsensusBlock
-from scoring.results import Answers
+from scoring.results.answers import Answers
+from scoring.results.blocks import FIELDS, Columns, pack
 from scoring.stats.consensus import fit, with_decisions
 from scoring.stats.disputes import coincidences, most_disputed
 from scoring.stats.ratings import UNKNOWN_WORKER, Floats, Ratings, sum_by

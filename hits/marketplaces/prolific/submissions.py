@@ -2,13 +2,13 @@
 
 from django.db import transaction
 
-from hits.allocation import release
-from hits.answering import submit, worker_named
-from hits.budget import lock
+from hits.batches.budget import lock
 from hits.channels.base import ChannelError, Submission, Unavailable
 from hits.channels.prolific import Prolific
 from hits.models import Assignment, Batch
-from hits.review import confirm_decision
+from hits.money.review import confirm_decision
+from hits.work.allocation import release
+from hits.work.answering import submit, worker_named
 
 Status = Assignment.Status
 

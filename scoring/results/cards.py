@@ -6,7 +6,7 @@ from django.utils.safestring import SafeString
 
 from annotation.models import Study
 from annotation.questionnaires import Measure, Questionnaire
-from scoring.charts import Bar, bar_columns, heat_map
+from scoring.charts.bars import Bar, bar_columns, heat_map
 from scoring.stats.titles import TITLES
 
 WANTED_RELIABILITY = 0.8

@@ -10,10 +10,10 @@ from django.utils import timezone
 from annotation.models import Answer, Worker
 from dialjury.errors import InputError
 from hits import sql
-from hits.allocation import free_place, take_place
 from hits.models import Assignment, Batch, Check
 from hits.quality.checks import record
 from hits.quality.standings import standing_of
+from hits.work.allocation import free_place, take_place
 
 Status = Assignment.Status
 

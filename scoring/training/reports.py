@@ -2,10 +2,10 @@
 
 from typing import Any, NamedTuple
 
-from scoring.charts import Bar, bar_chart, scatter_chart
+from scoring.charts.bars import Bar, bar_chart
+from scoring.charts.curves import line_chart, scatter_chart
 from scoring.estimators.explanation import Section
 from scoring.models import Run
-from scoring.run_charts import line_chart
 
 # The first that a run has is its headline.
 METRICS = {

@@ -9,8 +9,8 @@ from django.utils import timezone
 
 from annotation.importing.rows import chunks, insert_rows, to_json
 from dialjury.errors import InputError
-from hits.budget import lock, place_cost, room_in
-from hits.marketplaces import channel_of
+from hits.batches.budget import lock, place_cost, room_in
+from hits.marketplaces.clients import channel_of
 from hits.models import Batch, Hit, LedgerEntry
 
 CHUNK = 5000

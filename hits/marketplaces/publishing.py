@@ -14,12 +14,12 @@ from django.utils import timezone
 from dialjury.jobs.models import Job
 from dialjury.jobs.queue import Progress, enqueue
 from dialjury.site import site_url
-from hits.batches import store_hits
+from hits.batches.lifecycle import store_hits
 from hits.channels.base import ChannelError, HitGone, HitSpec, Unavailable
 from hits.channels.mturk import MTurk
-from hits.marketplaces import mturk, terms_of
+from hits.marketplaces.clients import mturk, terms_of
+from hits.marketplaces.prolific.publishing import publish_study
 from hits.models import Batch, Hit
-from hits.prolific.publishing import publish_study
 
 CHUNK = 20
 REMOTE_FIELDS = ["remote_id", "remote_places", "remote_expires_at", "synced_at", "is_gone"]
@@ -32,7 +32,7 @@ def start_publishing(batch: Batch) -> Job | None:
         return None
     Batch.objects.filter(pk=batch.pk).update(error="", resume_at=None)
     return enqueue(
-        "hits.publishing.publish_batch",
+        "hits.marketplaces.publishing.publish_batch",
         project=batch.study.project,
         title=f"Publish batch {batch.pk} of {batch.study.name}",
         arguments={"batch_id": batch.pk},

@@ -13,18 +13,18 @@ from django.utils import timezone
 
 from dialjury.jobs.models import Job
 from dialjury.jobs.queue import Progress, enqueue
-from hits.allocation import expire_leases
-from hits.answering import submit, worker_named
-from hits.budget import lock
+from hits.batches.budget import lock
 from hits.channels.base import ChannelError, HitGone, Marketplace, Submission, Unavailable
-from hits.marketplaces import marketplace_of, mturk, prolific_of
+from hits.marketplaces.clients import marketplace_of, mturk, prolific_of
+from hits.marketplaces.prolific.publishing import is_outdated
+from hits.marketplaces.prolific.submissions import read_submissions, send_return_requests
+from hits.marketplaces.publishing import start_publishing
 from hits.models import Assignment, Batch, Hit
-from hits.payments import advance_bonus, bonuses_due
-from hits.prolific.publishing import is_outdated
-from hits.prolific.submissions import read_submissions, send_return_requests
-from hits.publishing import start_publishing
+from hits.money.payments import advance_bonus, bonuses_due
+from hits.money.review import approve, approve_overdue, confirm_decision
 from hits.quality.hooks import review_round
-from hits.review import approve, approve_overdue, confirm_decision
+from hits.work.allocation import expire_leases
+from hits.work.answering import submit, worker_named
 
 Status = Assignment.Status
 Step = Callable[[], None]
@@ -58,7 +58,7 @@ def sync_all() -> None:
 
 def start_sync(batch: Batch, *, everything: bool = False) -> Job:
     return enqueue(
-        "hits.sync.sync_batch",
+        "hits.marketplaces.sync.sync_batch",
         project=batch.study.project,
         title=f"Sync batch {batch.pk} of {batch.study.name}",
         arguments={"batch_id": batch.pk, "everything": everything},

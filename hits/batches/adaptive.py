@@ -9,9 +9,9 @@ from django.utils import timezone
 
 from annotation.models import Study
 from dialjury.jobs.queue import Progress, enqueue
-from hits.budget import lock
+from hits.batches.budget import lock
+from hits.batches.places import add_raters
 from hits.models import AdaptiveRound, Assignment, Batch, FurtherRater
-from hits.places import add_raters
 
 # Each round reads all the study's answers, so a larger batch rests longer between them.
 REST_SECONDS_PER_PLACE = 1 / 2000
@@ -77,7 +77,7 @@ def _items_with_no_open_place(batch: Batch) -> set[int]:
 
 def _unsure(study: Study, max_answers: int) -> list[int]:
     """Least sure first, by the derived scores if the questionnaire has any, else its questions."""
-    from scoring.results import Answers  # It loads pandas.
+    from scoring.results.answers import Answers  # It loads pandas.
     from scoring.stats.stopping import unsure_items
 
     answers = Answers(study)

@@ -1,8 +1,4 @@
-"""Charts as server-drawn SVG, styled by static/charts.css.
-
-Geometry goes in SVG attributes, as percentages: the content security policy forbids inline
-styles, and text keeps its size on a narrow screen.
-"""
+"""Charts that read as tables: bars and heat maps."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from string import ascii_uppercase
@@ -11,7 +7,8 @@ from typing import NamedTuple
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
-MAX_SCATTER_POINTS = 600
+from scoring.charts.axis import Axis
+
 MAX_HEAD_LENGTH = 6
 
 
@@ -24,18 +21,6 @@ class Bar(NamedTuple):
     low: float | None = None
     high: float | None = None
     muted: bool = False
-
-
-class Axis(NamedTuple):
-    low: float
-    high: float
-
-    def percent(self, value: float) -> float:
-        share = (value - self.low) / ((self.high - self.low) or 1)
-        return 100 * min(max(share, 0), 1)
-
-    def at(self, value: float) -> str:
-        return f"{self.percent(value):.1f}%"
 
 
 def bar_chart(bars: Iterable[Bar], *, title: str, maximum: float = 0) -> SafeString:
@@ -90,39 +75,6 @@ def _marks(bar: Bar, axis: Axis) -> SafeString:
         return marks
     whisker = '{}<line class="chart-whisker" x1="{}" x2="{}" y1="50%" y2="50%"/>'
     return format_html(whisker, marks, axis.at(bar.low), axis.at(bar.high))
-
-
-def scatter_chart(
-    points: Sequence[tuple[float, float]], *, title: str, x_label: str, y_label: str
-) -> SafeString:
-    """Points on two equal axes with their diagonal, such as predicted against rated."""
-    shown = points[:: len(points) // MAX_SCATTER_POINTS + 1]
-    ends = [end for point in shown for end in point] or [0, 1]
-    axis = Axis(min(ends), max(ends))
-    upward = Axis(axis.high, axis.low)
-    ticks = [axis.low + (axis.high - axis.low) * step / 4 for step in range(5)]
-    grid = format_html_join(
-        "",
-        '<line class="chart-grid" x1="{0}" x2="{0}" y1="0" y2="100%"/>'
-        '<line class="chart-grid" y1="{1}" y2="{1}" x1="0" x2="100%"/>'
-        '<text x="{0}" y="100%" dy="18" text-anchor="middle">{2}</text>'
-        '<text x="-8" y="{1}" dy="4" text-anchor="end">{2}</text>',
-        ((axis.at(tick), upward.at(tick), f"{tick:.3g}") for tick in ticks),
-    )
-    dots = format_html_join(
-        "", '<circle cx="{}" cy="{}" r="3"/>', ((axis.at(x), upward.at(y)) for x, y in shown)
-    )
-    return format_html(
-        '<div class="chart-scatter"><svg role="img" aria-label="{}">{}'
-        '<line class="chart-axis" x1="0" y1="100%" x2="100%" y2="0"/>{}'
-        '<text x="50%" y="100%" dy="38" text-anchor="middle">{}</text>'
-        '<text x="-36" y="-14">{}</text></svg></div>',
-        title,
-        grid,
-        dots,
-        x_label,
-        y_label,
-    )
 
 
 def heat_map(labels: Sequence[str], counts: Sequence[Sequence[float]], *, title: str) -> SafeString:

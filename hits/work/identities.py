@@ -7,8 +7,8 @@ from django.db import transaction
 
 from annotation.models import Worker
 from dialjury.errors import InputError
-from hits.answering import worker_named
 from hits.models import Batch, Invitation
+from hits.work.answering import worker_named
 
 ANONYMOUS, NAMED, INVITED, PANEL = "link-", "named:", "invited:", "panel:"
 MAX_NAME_LENGTH = 150

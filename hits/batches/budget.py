@@ -10,7 +10,7 @@ from decimal import Decimal
 from django.db.models import Sum
 from django.utils import timezone
 
-from hits.marketplaces import channel_of
+from hits.marketplaces.clients import channel_of
 from hits.models import Assignment, Batch, LedgerEntry
 
 CENT = Decimal("0.01")

@@ -11,12 +11,12 @@ from django.utils import timezone
 
 from dialjury.errors import InputError
 from hits import audit
-from hits.answering import submit
-from hits.budget import lock
+from hits.batches.budget import lock
+from hits.batches.places import fund
 from hits.channels.base import Bonus, ChannelError, Marketplace, Throttled, Unavailable
 from hits.models import Assignment, Batch, LedgerEntry
-from hits.places import fund
-from hits.review import owe_rewards
+from hits.money.review import owe_rewards
+from hits.work.answering import submit
 
 Status = Assignment.Status
 Entry = LedgerEntry.Status

@@ -1,0 +1,1 @@
+"""Keeping batches and the marketplaces that hold them in step."""

@@ -1,0 +1,1 @@
+"""A worker's way through a batch: who they are, their lease, their answers."""

@@ -1,0 +1,1 @@
+"""A study's agreement and consensus: read, worked out, kept and laid out."""
