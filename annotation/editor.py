@@ -9,6 +9,7 @@ from django.http import QueryDict
 from annotation.questionnaires import Option, Questionnaire, from_spec
 from annotation.questionnaires.spec import NOT_APPLICABLE
 from dialjury.errors import InputError
+from dialjury.typed import comma_list
 
 _UNITS = {
     "dialog": "Each whole dialog",
@@ -107,8 +108,8 @@ class Editor:
             raise InputError("Write at least one question.")
         scores = [
             {name: row[name] for name in ("name", "title", "rule")}
-            | {"of": _listed(row["of"])}
-            | {name: list(map(_value, _listed(row[name]))) for name in ("values", "without")}
+            | {"of": comma_list(row["of"])}
+            | {name: list(map(_value, comma_list(row[name]))) for name in ("values", "without")}
             for row in _kept(self.scores, "name", "of")
         ]
         parts = {"unit": unit, "speaker": speaker or None, "questions": questions, "scores": scores}
@@ -153,10 +154,6 @@ def _value(text: str) -> int | float | str:
     if re.fullmatch(r"[-+]?(0|[1-9][0-9]{0,14})", text):
         return int(text)
     return float(text.replace(",", ".")) if re.fullmatch(r"-?[0-9]{1,15}[.,][0-9]+", text) else text
-
-
-def _listed(text: str) -> list[str]:
-    return [part.strip() for part in text.split(",") if part.strip()]
 
 
 def _initial(start: Questionnaire) -> tuple[dict[str, Any], list[Any], list[Any]]:

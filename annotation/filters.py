@@ -9,6 +9,7 @@ from django.db.models import BooleanField, Q, QuerySet
 from django.db.models.expressions import RawSQL
 
 from annotation.models import Corpus, Dialog
+from annotation.pseudonyms import Pseudonyms
 
 
 class Filters(TypedDict, total=False):
@@ -31,7 +32,9 @@ def dialogs_matching(corpus: Corpus, filters: Filters) -> QuerySet[Dialog]:
         # Rows are then read in the order of their keys, so a page of matches can stop early.
         dialogs = Dialog.objects.filter(pk__in=dialogs.values("pk"))
     for term in terms:
-        dialogs = dialogs.filter(Q(key__icontains=term) | Q(_says(term)))
+        in_id = Pseudonyms(corpus.project).undone(term, corpus)
+        is_said = Q(_says(term)) if in_id == term else Q()
+        dialogs = dialogs.filter(Q(key__icontains=in_id) | is_said)
     return dialogs
 
 

@@ -2,13 +2,16 @@
 
 import hmac
 import re
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from django.utils.crypto import salted_hmac
 
+from annotation.models import Corpus, Dialog, Item
 from dialjury.accounts.models import Project
 
 MIN_DISTINCTIVE_LENGTH = 6  # A shorter id turns up by chance in other text.
+_CALLER = re.compile("caller-[0-9a-f]{16}")
 _PSEUDONYM = re.compile("(?:caller|worker)-[0-9a-f]{16}")
 
 
@@ -34,8 +37,51 @@ class Pseudonyms:
             return key
         return "worker-" + self._digest(f"worker\n{channel}\n{key}")
 
+    def in_name(self, name: str, caller: str) -> str:
+        """A dialog's or an item's id, which may hold its caller's."""
+        return replaced_in_name(name, caller, self.caller(caller)) if caller else name
+
+    def hide_caller(self, dialog: Dialog) -> None:
+        """In this instance, which is then only for showing."""
+        if real := dialog.caller:
+            dialog.key, dialog.caller = self.in_name(dialog.key, real), self.caller(real)
+            dialog.meta, dialog.events = replaced([dialog.meta, dialog.events], real, dialog.caller)
+            for turn in dialog.turns:
+                for name in turn.keys() & {"meta", "audio"}:
+                    turn[name] = replaced(turn[name], real, dialog.caller)
+
+    def undone(self, text: str, corpus: Corpus) -> str:
+        """With the real id for a caller's pseudonym, so that a shown id can be looked up."""
+        if found := _CALLER.search(text):
+            callers = corpus.dialogs.exclude(caller="").values_list("caller", flat=True)
+            for caller in callers.distinct():
+                if self.caller(caller) == found[0]:
+                    return text.replace(found[0], caller.lstrip("+"))
+        return text
+
     def _digest(self, text: str) -> str:
         return hmac.digest(self._key, text.encode(), "sha256")[:8].hex()
+
+
+class Keys:
+    """The ids of some dialogs and of their items, without their callers' unless `real_ids`."""
+
+    def __init__(
+        self, project: Project, dialog_ids: Iterable[int | None], *, real_ids: bool
+    ) -> None:
+        named = Dialog.objects.filter(pk__in=set(filter(None, dialog_ids))).exclude(caller="")
+        self._callers = {} if real_ids else dict(named.values_list("pk", "caller"))
+        self._pseudonyms = Pseudonyms(project)
+
+    def shown(self, key: str, dialog_id: int | None) -> str:
+        return self._pseudonyms.in_name(key, self._callers.get(dialog_id or 0, ""))
+
+
+def hide_callers(project: Project, items: Collection[Item], *, real_ids: bool) -> None:
+    """In the keys of these instances, which are then only for showing."""
+    keys = Keys(project, (item.dialog_id for item in items), real_ids=real_ids)
+    for item in items:
+        item.key = keys.shown(item.key, item.dialog_id)
 
 
 def replaced(value: Any, real: str, pseudonym: str) -> Any:

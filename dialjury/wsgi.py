@@ -5,13 +5,15 @@ from importlib import import_module
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
-# Commands start faster for not loading pandas, SciPy, Arrow and the API. A web process would need
-# them in the middle of somebody's request, so it loads them first.
+# Commands start faster for not loading pandas, SciPy, Arrow, Celery and the API. A web process
+# would need them in the middle of somebody's request, so it loads them first.
 PRELOADED = (
     "scoring.results.summary",
     "scoring.comparing.computing",
     "scoring.exports.csv",
+    "scoring.prompts",
     "dialjury.api.v1",
+    "dialjury.jobs.tasks",
 )
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "dialjury.settings")

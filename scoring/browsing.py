@@ -9,6 +9,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from annotation.formats.dialog import TurnData
 from annotation.models import Answer, Dialog, Item, Study
+from annotation.pseudonyms import Keys
 from annotation.questionnaires import Measure, Question
 from scoring.models import Prediction, Run
 from scoring.results.kept import consensus_for
@@ -17,7 +18,7 @@ from scoring.trouble.kinds import KINDS
 EXCERPT_LENGTH = 140
 
 
-def by_score(dialogs: QuerySet[Dialog], run: Run, *, highest_first: bool) -> QuerySet[Any]:
+def _by_score(dialogs: QuerySet[Dialog], run: Run, *, highest_first: bool) -> QuerySet[Any]:
     """The pks of those that the run has scored. Its index is walked, so nothing is sorted."""
     scored = run.predictions.filter(Exists(dialogs.filter(pk=OuterRef("dialog"))))
     if len(run.learns.classes) == 2:
@@ -27,7 +28,9 @@ def by_score(dialogs: QuerySet[Dialog], run: Run, *, highest_first: bool) -> Que
     return (scored.reverse() if highest_first else scored).values_list("dialog_id", flat=True)
 
 
-def list_rows(pks: list[int], runs: list[Run], terms: list[str]) -> list[dict[str, Any]]:
+def list_rows(
+    pks: list[int], runs: list[Run], terms: list[str], keys: Keys
+) -> list[dict[str, Any]]:
     dialogs = Dialog.objects.only("key", "system", "n_turns", "turns").in_bulk(pks)
     predicted = defaultdict(list)
     for prediction in Prediction.objects.filter(run__in=runs, dialog__in=pks):
@@ -35,6 +38,7 @@ def list_rows(pks: list[int], runs: list[Run], terms: list[str]) -> list[dict[st
     return [
         {
             "dialog": dialogs[pk],
+            "key": keys.shown(dialogs[pk].key, pk),
             "excerpt": _excerpt(dialogs[pk].turns, terms),
             "scores": [_summary(run, predicted[run.pk, pk]) for run in runs],
         }
@@ -151,3 +155,11 @@ def _prediction_row(run: Run, prediction: Prediction) -> dict[str, Any]:
     if "stage" in details:
         text += f" · by {details['stage']}"
     return {"run": run, "text": text, "is_yes": run.learns.is_yes_or_no and prediction.value == 1}
+
+
+def in_order(matching: QuerySet[Dialog], sort: str, runs: list[Run]) -> QuerySet[Any]:
+    for run in runs:
+        if run.target == sort.removeprefix("-"):
+            return _by_score(matching, run, highest_first=sort.startswith("-"))
+    order = {"turns": ["n_turns"], "-turns": ["-n_turns"]}.get(sort, [])
+    return matching.order_by(*order, "pk").values_list("pk", flat=True)

@@ -6,9 +6,12 @@ import pytest
 from django.contrib.auth.models import User
 from django.core.management import call_command
 from django.db import transaction
+from django.db.models import Value
+from django.db.models.functions import Concat
 from django.test import Client
 from django.urls import URLResolver, get_resolver
 
+from annotation.models import Item
 from dialjury.accounts.models import Membership, Project, Role
 from dialjury.accounts.projects import create_project, first_owner
 from tests.api.clients import Api
@@ -143,3 +146,33 @@ def test_the_api_gives_only_to_the_projects_tokens_within_their_role(demo, run_j
     assert "no corpus" in outsider.refusal("live/score", {"corpus": "busline", "dialog": {}})
     researcher.post(f"jobs/{ids['jobs']}/retry", status=403)
     researcher.call("DELETE", f"tokens/{owner.token.pk}", status=404)
+
+
+def test_researchers_never_see_a_callers_id_inside_a_dialogs(demo, run_jobs):
+    corpus, secret = demo.corpora.get(), "4125550187"
+    corpus.dialogs.update(caller=f"+{secret}", key=Concat(Value(f"{secret}-"), "key"))
+    corpus.dialogs.update(meta={"line": secret})
+    Item.objects.update(key=Concat(Value(f"{secret}-"), "key"))
+    for run in corpus.runs.all():
+        for dialog in (d for section in run.sections for d in section.get("dialogs", ())):
+            dialog["key"] = f"{secret}-{dialog['key']}"
+        run.save()
+    researcher = User.objects.create(username="researcher")
+    Membership.objects.create(project=demo, user=researcher, role=Role.RESEARCHER)
+
+    def naming(client, api):
+        pages = crawl(client, f"/p/{demo.slug}/", "href")
+        pages["by line"] = client.get(f"/p/{demo.slug}/corpora/{corpus.pk}/compare/?by=line")
+        for endpoint in endpoints():
+            if endpoint.method == "GET":
+                pages[endpoint.name] = api.send("GET", address(endpoint.path, ids_in(demo)))
+        return {name for name, page in pages.items() if secret.encode() in page.getvalue()}
+
+    assert len(naming(signed_in(first_owner()), Api(demo))) > 12
+    api = Api(demo, Role.RESEARCHER)
+    assert naming(signed_in(researcher), api) == set()
+
+    shown = api.get(f"corpora/{corpus.pk}/dialogs")["items"][7]
+    for query in ("key", "search"):
+        found = api.get(f"corpora/{corpus.pk}/dialogs?{query}={shown['key']}")["items"]
+        assert [dialog["id"] for dialog in found] == [shown["id"]]

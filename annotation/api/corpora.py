@@ -9,8 +9,9 @@ from ninja import Field, File, Form, ModelSchema, Query, Router, Schema, Uploade
 from annotation.audio import audio_response
 from annotation.filters import systems_of
 from annotation.formats.mapping import ROLES, SHARED_ROLES, SIDES, Mapping
-from annotation.models import Corpus, Dialog, Import
-from annotation.views.corpora import IMPORT_JOB, UploadForm, counted_corpora, start_import
+from annotation.forms import IMPORT_JOB, UploadForm, start_import
+from annotation.lookups import corpus_of, counted_corpora, dialog_of
+from annotation.models import Corpus, Import
 from dialjury.accounts.access import ProjectRequest
 from dialjury.api.access import REQUESTER, RESEARCHER
 from dialjury.api.bodies import Body, body_of, cleaned
@@ -56,15 +57,6 @@ class MappingIn(Body):
     speakers: dict[str, str] = Field({}, description=f"By name: {', '.join(SIDES)}.")
     gap_minutes: float | None = Field(None, description="Between dialogs, in a log without ids.")
     date_order: str = Field("", description="day-first or month-first.")
-
-
-def corpus_of(request: ProjectRequest, id: int) -> Corpus:
-    return get_object_or_404(request.project.corpora.visible(), pk=id)
-
-
-def dialog_of(request: ProjectRequest, id: int) -> Dialog:
-    visible = Dialog.objects.visible().filter(corpus__project=request.project)
-    return get_object_or_404(visible.select_related("corpus"), pk=id)
 
 
 @router.get("/corpora", response=Page[CorpusOut])

@@ -6,11 +6,10 @@ from django.shortcuts import get_object_or_404
 from ninja import Field, File, Form, Query, Router, Schema, Status, UploadedFile
 
 from annotation import studies
-from annotation.api.corpora import corpus_of
+from annotation.forms import AnswersForm, StudyForm
+from annotation.lookups import corpus_of, keys_for, sees_real_ids, study_of, with_counts
 from annotation.models import Answer, Item, Study
-from annotation.pseudonyms import Pseudonyms
-from annotation.views.collected import AnswersForm
-from annotation.views.studies import StudyForm, with_counts
+from annotation.pseudonyms import Pseudonyms, hide_callers
 from dialjury.accounts.access import ProjectRequest, require_role
 from dialjury.accounts.models import Role
 from dialjury.api.access import REQUESTER, RESEARCHER
@@ -65,10 +64,6 @@ class AnswerOut(Schema):
     created_at: datetime
 
 
-def study_of(request: ProjectRequest, id: int) -> Study:
-    return get_object_or_404(request.project.studies, pk=id)
-
-
 @router.get("/studies", response=Page[StudyOut])
 def list_studies(
     request: ProjectRequest,
@@ -116,7 +111,9 @@ def delete_study(request: ProjectRequest, id: int) -> None:
 @router.get("/studies/{int:id}/items", response=Page[ItemOut])
 def list_items(request: ProjectRequest, id: int, paging: Query[Paging]) -> Any:
     items: Any = Item.objects.filter(study=study_of(request, id))
-    return by_id(request, items.only("key", "dialog", "turn"), paging)
+    found = by_id(request, items.only("key", "dialog", "turn"), paging)
+    hide_callers(request.project, found["items"], real_ids=sees_real_ids(request))
+    return found
 
 
 @router.get("/studies/{int:id}/answers", response=Page[AnswerOut])
@@ -136,14 +133,16 @@ def list_answers(
         .order_by("pk")
         .values(
             *("id", "item", "values", "state", "purpose", "seconds", "created_at"),
-            *("worker__channel", "worker__key"),
+            *("worker__channel", "worker__key", "item__dialog"),
             key=F("item__key"),
             counted=Exists(Answer.objects.counted().filter(pk=OuterRef("pk"))),
         )
     )
     found, pseudonyms = list(rows[: paging.limit + 1]), Pseudonyms(request.project)
     items: list[Any] = found[: paging.limit]
+    keys = keys_for(request, (row["item__dialog"] for row in items))
     for row in items:
+        row["key"] = keys.shown(row["key"], row["item__dialog"])
         key = row["worker__key"]
         row["worker"] = (
             key if real_ids or not key else pseudonyms.worker(row["worker__channel"], key)

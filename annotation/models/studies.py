@@ -3,6 +3,7 @@ from django.db import connection, models
 from annotation.models.corpora import Corpus, Dialog, Import
 from annotation.questionnaires import Questionnaire, from_spec
 from dialjury.accounts.models import Project
+from dialjury.errors import InputError
 
 
 class WholeStudies(models.Manager["Study"]):
@@ -83,3 +84,10 @@ class Item(models.Model):
             models.Index(fields=["study", "position"]),
             models.Index(fields=["dialog", "study"]),
         ]
+
+
+def study_named(project: Project, name: str) -> Study:
+    if study := project.studies.filter(name=name).first():
+        return study
+    known = ", ".join(project.studies.order_by("name").values_list("name", flat=True)[:30])
+    raise InputError(f"There is no study “{name}”. Studies: {known or 'none yet'}.")

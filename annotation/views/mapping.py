@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 
 from annotation.formats.mapping import ROLES, SHARED_ROLES, SIDES, Mapping
-from annotation.views.corpora import IMPORT_JOB, start_import
+from annotation.forms import IMPORT_JOB, start_import
 from dialjury.accounts.access import ProjectRequest, project_view
 from dialjury.accounts.models import Role
 from dialjury.errors import InputError

@@ -9,13 +9,14 @@ Sites are built once for each database schema, and every run works on a copy.
 import argparse
 import hashlib
 import os
+import re
 import shutil
 import sys
+from contextlib import contextmanager
+from importlib import import_module
 from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
-
-import django
 
 from benchmarks.features import commands, served
 from benchmarks.features.rows import HEADER
@@ -34,7 +35,7 @@ def environment_of(folder):
 
 def open_site(folder):
     os.environ.update(environment_of(folder))
-    django.setup()
+    import_module("dialjury.wsgi")  # It loads what a web process does before its first request.
     from dialjury.accounts.projects import project_named
     from dialjury.commands import migrate
 
@@ -58,8 +59,17 @@ def time_pages(folder, size, options):
     pages.measure(project, size, options)
 
 
+def time_actions(folder, inputs, size, options):
+    project = open_site(folder)
+    from benchmarks.features import actions
+
+    actions.measure(project, inputs, size, options)
+
+
 def apart(function, *arguments):
-    """In a process of its own, since Django takes its settings only once."""
+    """In a process of its own, since Django takes its settings only once, and since the memory
+    of this one would count as that of the commands that it starts.
+    """
     process = get_context("fork").Process(target=function, args=arguments)
     process.start()
     process.join()
@@ -78,6 +88,13 @@ def built_site(sites, size):
     return folder
 
 
+@contextmanager
+def copy_of(site):
+    with TemporaryDirectory(dir=site.parent) as name:
+        shutil.copytree(site / "home", Path(name, "home"))
+        yield Path(name)
+
+
 def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -89,12 +106,13 @@ def main():
     print(HEADER, flush=True)
     for size in options.sizes:
         site = built_site(options.sites.resolve(), size)
-        with TemporaryDirectory(dir=site.parent) as name:
-            scratch = Path(name)
-            shutil.copytree(site / "home", scratch / "home")
+        with copy_of(site) as scratch:
             apart(time_pages, scratch, size, options)
-            served.measure(scratch, environment_of(scratch), size, options)
+            apart(served.measure, scratch, environment_of(scratch), size, options)
             commands.measure(site, scratch, environment_of(scratch), size, options)
+        if re.search("do|^$", options.only):
+            with copy_of(site) as scratch:
+                apart(time_actions, scratch, site, size, options)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Pages, and the jobs that they start, in one process: all of Django's stack but no server."""
 
 import time
+from functools import partial
 from statistics import median
 
 from django.db import connection
@@ -27,6 +28,10 @@ def client_for(project):
 
 
 def fetch(client, path):
+    return timed(partial(client.get, path))
+
+
+def timed(send):
     """The status, wall and CPU seconds, and number of queries."""
     queries = []
 
@@ -36,7 +41,7 @@ def fetch(client, path):
 
     wall, cpu = time.perf_counter(), time.process_time()
     with connection.execute_wrapper(count):
-        response = client.get(path)
+        response = send()
         response.getvalue()
     return response.status_code, time.perf_counter() - wall, time.process_time() - cpu, len(queries)
 

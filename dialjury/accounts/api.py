@@ -5,10 +5,10 @@ from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema
 
 from dialjury.accounts.access import ProjectRequest
+from dialjury.accounts.forms import MemberForm
 from dialjury.accounts.models import Membership, Role, Token
 from dialjury.accounts.projects import add_member, set_role
 from dialjury.accounts.tokens import tokens_seen_by
-from dialjury.accounts.views import MemberForm
 from dialjury.api.access import OWNER, RESEARCHER
 from dialjury.api.bodies import Body, cleaned
 from dialjury.api.paging import Page, Paging, by_id

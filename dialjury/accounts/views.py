@@ -1,53 +1,25 @@
 from typing import cast
 
-from django import forms
 from django.contrib import messages
 from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth.decorators import login_required
-from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm, SetPasswordForm
+from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
 from django.contrib.auth.models import User
 from django.contrib.auth.views import LoginView, LogoutView
-from django.http import HttpRequest, HttpResponse, QueryDict
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_POST
 
 from dialjury.accounts.access import ProjectRequest, project_view, require_role
+from dialjury.accounts.forms import MemberForm, ProjectForm, RoleForm, SignInForm, TokenForm
 from dialjury.accounts.links import use_sign_in_link
 from dialjury.accounts.models import Membership, Role
 from dialjury.accounts.projects import add_member, create_project, set_role
 from dialjury.accounts.tokens import make_token, tokens_seen_by
 from dialjury.errors import InputError
 from dialjury.site import site_url
-
-
-class SignInForm(AuthenticationForm):
-    def clean_username(self) -> str:
-        return self.cleaned_data["username"].lower()
-
-
-class ProjectForm(forms.Form):
-    name = forms.CharField(max_length=100)
-
-
-class RoleForm(forms.Form):
-    role = forms.TypedChoiceField(choices=Role.choices, coerce=lambda value: Role(int(value)))
-
-
-class MemberForm(RoleForm):
-    username = forms.RegexField(r"^[\w.@+-]+$", max_length=150, label="Name or e-mail address")
-    field_order = ["username"]
-
-
-class TokenForm(RoleForm):
-    name = forms.CharField(label="What it is for", max_length=100)
-    field_order = ["name"]
-
-    def __init__(self, data: QueryDict | None, *, highest: Role) -> None:
-        super().__init__(data)
-        allowed = [(value, label) for value, label in Role.choices if value <= highest]
-        cast(forms.ChoiceField, self.fields["role"]).choices = allowed
 
 
 @require_GET

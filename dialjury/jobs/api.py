@@ -1,15 +1,15 @@
 from typing import Annotated, Any
 
-from django.shortcuts import get_object_or_404
 from django.urls import resolve
 from ninja import Field, ModelSchema, Query, Router
 
-from dialjury.accounts.access import ProjectRequest, require_role
+from dialjury.accounts.access import ProjectRequest
 from dialjury.accounts.models import Role
 from dialjury.api.access import RESEARCHER
 from dialjury.api.bodies import one_of
 from dialjury.api.paging import Page, Paging, by_id
 from dialjury.jobs import queue
+from dialjury.jobs.lookups import job_of, job_to_steer
 from dialjury.jobs.models import Job
 
 router = Router(tags=["Jobs"], auth=RESEARCHER)
@@ -62,25 +62,18 @@ def list_jobs(
 
 @router.get("/jobs/{int:id}", response=JobOut)
 def get_job(request: ProjectRequest, id: int) -> Job:
-    return get_object_or_404(request.project.jobs, pk=id)
+    return job_of(request, id)
 
 
 @router.post("/jobs/{int:id}/cancel", response=JobOut)
 def cancel_job(request: ProjectRequest, id: int) -> Job:
     """Researchers steer training and exports; other jobs take a requester."""
-    queue.cancel(_steerable(request, id))
+    queue.cancel(job_to_steer(request, id))
     return get_job(request, id)
 
 
 @router.post("/jobs/{int:id}/retry", response=JobOut)
 def retry_job(request: ProjectRequest, id: int) -> Job:
     """Researchers steer training and exports; other jobs take a requester."""
-    queue.retry(_steerable(request, id))
+    queue.retry(job_to_steer(request, id))
     return get_job(request, id)
-
-
-def _steerable(request: ProjectRequest, id: int) -> Job:
-    job = get_job(request, id)
-    if job.queue != "training":
-        require_role(request, Role.REQUESTER)
-    return job

@@ -16,6 +16,8 @@ class Job(models.Model):
         CANCELLED = "cancelled"
 
     ACTIVE = (Status.QUEUED, Status.RUNNING)
+    # The queue for long work. Its Celery workers have a process each, and delay no payment.
+    TRAINING = "training"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="jobs")
     title = models.TextField()

@@ -19,10 +19,12 @@ from dialjury.jobs import running
 from dialjury.jobs.models import Job
 from dialjury.jobs.running import Progress
 
-__all__ = ["Progress", "cancel", "enqueue", "resend_stale", "retry", "run_now"]
+__all__ = ["Progress", "cancel", "enqueue", "job_for", "resend_stale", "retry", "run_now"]
 
 STALE_AFTER = timedelta(seconds=settings.JOB_STALE_SECONDS)
 MAX_ATTEMPTS = 5
+# A page that reloads when its job ends must not start a failing job again and again.
+REST_AFTER_FAILURE = timedelta(minutes=10)
 
 
 @transaction.atomic
@@ -126,3 +128,13 @@ def _send(job: Job) -> None:
 
     Job.objects.filter(pk=job.pk, status=Job.Status.QUEUED).update(heartbeat_at=timezone.now())
     transaction.on_commit(ring, robust=True)
+
+
+def job_for(function: str, *, project: Project, key: str, **job: Any) -> Job:
+    """Enqueue it, unless one with this key is under way or has just failed."""
+    last = project.jobs.filter(key=key).order_by("pk").last()
+    if last and last.status != Job.Status.DONE:
+        ended_at = last.finished_at or timezone.now()
+        if timezone.now() - ended_at < REST_AFTER_FAILURE:
+            return last
+    return enqueue(function, project=project, key=key, **job)

@@ -17,10 +17,9 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
-from dialjury.jobs.models import Part
+from dialjury.jobs.models import Job, Part
 from dialjury.jobs.running import Progress
 
-QUEUE = "training"  # Its workers have a process each, and delay no payment.
 WORTH_SHARING_SECONDS = 3.0
 MAX_HELPERS = 32
 # A helper has its part this long, plus three times what one takes here. It may be starting cold.
@@ -84,7 +83,7 @@ def _offer(function: str, parts: Sequence[dict[str, Any]], first: int) -> str:
         from dialjury.jobs.tasks import help_with  # Celery is slow to import.
 
         for _ in range(min(MAX_HELPERS, len(parts) - first)):
-            help_with.apply_async([work], queue=QUEUE, retry=False)
+            help_with.apply_async([work], queue=Job.TRAINING, retry=False)
 
     transaction.on_commit(ring, robust=True)
     return work

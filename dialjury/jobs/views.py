@@ -2,13 +2,14 @@ from django.contrib import messages
 from django.core.paginator import Paginator
 from django.forms import model_to_dict
 from django.http import HttpResponse, JsonResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST
 
-from dialjury.accounts.access import ProjectRequest, project_view, require_role
+from dialjury.accounts.access import ProjectRequest, project_view
 from dialjury.accounts.models import Role
 from dialjury.jobs import queue
+from dialjury.jobs.lookups import job_of, job_to_steer
 from dialjury.jobs.models import Job
 
 
@@ -22,7 +23,7 @@ def jobs(request: ProjectRequest) -> HttpResponse:
 @project_view(Role.RESEARCHER)
 def job_page(request: ProjectRequest, pk: int) -> HttpResponse:
     """Shows progress, and leads on to what the job made."""
-    job = get_object_or_404(request.project.jobs, pk=pk)
+    job = job_of(request, pk)
     if job.status == Job.Status.DONE and "url" in job.result and "stay" not in request.GET:
         if summary := job.result.get("summary"):
             messages.success(request, summary)
@@ -32,17 +33,14 @@ def job_page(request: ProjectRequest, pk: int) -> HttpResponse:
 
 @project_view(Role.RESEARCHER)
 def job_status(request: ProjectRequest, pk: int) -> HttpResponse:
-    job = get_object_or_404(request.project.jobs, pk=pk)
+    job = job_of(request, pk)
     return JsonResponse(model_to_dict(job, ["status", "n_done", "n_total", "message"]))
 
 
 @project_view(Role.RESEARCHER)
 @require_POST
 def steer_job(request: ProjectRequest, pk: int) -> HttpResponse:
-    """Researchers steer training; other jobs may publish or pay."""
-    job = get_object_or_404(request.project.jobs, pk=pk)
-    if job.queue != "training":
-        require_role(request, Role.REQUESTER)
+    job = job_to_steer(request, pk)
     if "retry" in request.POST:
         queue.retry(job)
     else:

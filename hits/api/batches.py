@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404
 from django.utils.crypto import salted_hmac
 from ninja import Field, Query, Router, Schema
 
-from annotation.api.studies import study_of
+from annotation.lookups import study_of
 from dialjury.accounts.access import ProjectRequest
 from dialjury.accounts.models import Role
 from dialjury.api.access import OWNER, REQUESTER, RESEARCHER
@@ -17,18 +17,18 @@ from dialjury.api.paging import Id, Page, Paging, by_id
 from dialjury.jobs.api import JobOut
 from dialjury.jobs.models import Job
 from dialjury.site import site_url
-from hits.batches import lifecycle as batches
+from hits.batches import lifecycle, planning
+from hits.batches.lifecycle import MAX_ITEMS_IN_REQUEST
 from hits.batches.tallies import spending_of, tallies_of
 from hits.forms import BatchForm, ExtendForm
+from hits.lookups import batch_of
 from hits.marketplaces.clients import entry_url
 from hits.marketplaces.prolific.accounts import connect
 from hits.marketplaces.publishing import start_publishing
 from hits.marketplaces.sync import start_sync
 from hits.models import Batch, Invitation, ProlificAccount
 from hits.models.batches import new_key
-from hits.quality.forms import QualityFields
-from hits.views.batches import MAX_ITEMS_IN_REQUEST, batch_of
-from hits.views.checks import save_quality
+from hits.quality.forms import QualityFields, save_quality
 from hits.work import identities
 from hits.work.pages import personal_path
 
@@ -140,7 +140,7 @@ def list_batches(request: ProjectRequest, paging: Query[Paging], study: Id | Non
 @router.post("/studies/{int:id}/quote", response=Quote)
 def quote_batch(request: ProjectRequest, id: int, body: Terms) -> Any:  # type: ignore[valid-type]
     """What a batch would cost. Nothing is published."""
-    batch = batches.plan_batch(study_of(request, id), **_options(body))
+    batch = planning.plan_batch(study_of(request, id), **_options(body))
     return vars(batch) | _cost(batch) | {"key": new_key()}
 
 
@@ -150,9 +150,9 @@ def publish_batch(request: ProjectRequest, id: int, body: PublishIn) -> Any:
     study, options = study_of(request, id), _options(body)
     key = key_from(body.key, "batch", study.pk)
     if not (batch := study.batches.filter(key=key).first()):
-        planned = batches.plan_batch(study, **options)
+        planned = planning.plan_batch(study, **options)
         _confirm(planned, body.confirmed_total)
-        batch = batches.create_batch(
+        batch = lifecycle.create_batch(
             study,
             key=key,
             created_by=request.user,
@@ -181,7 +181,7 @@ def extend_batch(request: ProjectRequest, id: int, body: ExtendIn) -> Any:
     batch = batch_of(request, id)
     with transaction.atomic():
         before = _cost(batch)["total"]
-        batches.extend_batch(batch, by=request.user, **cleaned(ExtendForm(body.given())))
+        lifecycle.extend_batch(batch, by=request.user, **cleaned(ExtendForm(body.given())))
         batch.refresh_from_db()
         if _cost(batch)["total"] > before:
             _confirm(batch, body.confirmed_total)
@@ -192,7 +192,7 @@ def extend_batch(request: ProjectRequest, id: int, body: ExtendIn) -> Any:
 def close_batch(request: ProjectRequest, id: int) -> Any:
     """Whoever is at work can still finish."""
     batch = batch_of(request, id)
-    batches.close_batch(batch, by=request.user)
+    lifecycle.close_batch(batch, by=request.user)
     return _published(request, batch)
 
 
@@ -200,7 +200,7 @@ def close_batch(request: ProjectRequest, id: int) -> Any:
 def pause_batch(request: ProjectRequest, id: int) -> Any:
     """Only on Prolific."""
     batch = batch_of(request, id)
-    batches.pause_batch(batch)
+    lifecycle.pause_batch(batch)
     return _published(request, batch)
 
 
@@ -209,7 +209,7 @@ def resume_batch(request: ProjectRequest, id: int) -> Any:
     """After a pause, or after publishing was interrupted."""
     batch = batch_of(request, id)
     if batch.is_paused:
-        batches.pause_batch(batch, is_paused=False)
+        lifecycle.pause_batch(batch, is_paused=False)
     return _published(request, batch)
 
 
@@ -269,7 +269,7 @@ def _options(body: Body) -> dict[str, Any]:
 
 
 def _cost(batch: Batch) -> dict[str, Any]:
-    cost = batches.cost_of(batch)
+    cost = planning.cost_of(batch)
     total = cost.total
     if batch.budget is not None and (batch.is_prolific or batch.budget < total):
         total = batch.budget

@@ -10,14 +10,14 @@ from dialjury.api.access import REQUESTER
 from dialjury.api.bodies import Body, body_of, cleaned, one_of
 from dialjury.api.paging import Id, Page, Paging, by_id, by_position
 from hits.api.batches import key_from
-from hits.api.review import tell_marketplace
 from hits.batches.budget import committed
 from hits.batches.tallies import spending_of
 from hits.forms import BonusForm
+from hits.lookups import batch_of
+from hits.marketplaces.sync import tell_marketplace
 from hits.models import LedgerEntry
 from hits.money import earnings
 from hits.money.payments import resolve_payment
-from hits.views.batches import batch_of
 
 router = Router(tags=["Money"], auth=REQUESTER)
 
@@ -126,7 +126,9 @@ def resolve_unclear_payment(
 
 
 @router.get("/batches/{int:id}/debts", response=Page[DebtOut])
-def list_debts(request: ProjectRequest, id: int, paging: Query[Paging], until: Id = 2**53) -> Any:
+def list_debts(
+    request: ProjectRequest, id: int, paging: Query[Paging], until: Id | None = None
+) -> Any:
     """Who is owed what, up to the ledger entry `until`."""
     return by_position(request, earnings.debts_of(batch_of(request, id), until=until), paging)
 

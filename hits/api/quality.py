@@ -1,12 +1,11 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from django.db.models import Avg, Count
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema
 
-from annotation.api.studies import study_of
-from annotation.models import Answer, Item, Study, Worker
+from annotation.lookups import study_of
+from annotation.models import Item, Study, Worker
 from dialjury.accounts.access import ProjectRequest
 from dialjury.api.access import REQUESTER
 from dialjury.api.bodies import Body, body_of, cleaned
@@ -180,8 +179,7 @@ def decide_item(request: ProjectRequest, id: int, item: int, body: DecisionIn) -
 
 def _workers(study: Study, ids: list[int]) -> list[dict[str, Any]]:
     rows: dict[int, Any] = {row["id"]: row for row in Worker.objects.filter(pk__in=ids).values()}
-    work = study.answers.filter(worker__in=ids, purpose=Answer.Purpose.WORK)
-    totals = work.values("worker").annotate(n_answers=Count("pk"), mean_seconds=Avg("seconds"))
+    totals = profiles.totals_of(study, ids).values()
     standings = study.standings.filter(worker__in=ids)
     for more in [*totals, *standings.values("worker", "is_left_out", "is_barred", "note")]:
         rows[more["worker"]].update(more)

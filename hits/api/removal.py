@@ -8,9 +8,9 @@ from dialjury.api.bodies import Body
 from dialjury.api.paging import Id
 from dialjury.jobs.api import JobOut
 from dialjury.jobs.models import Job
+from hits.lookups import thing_of
 from hits.removal.deleting import holdings_of, start_deleting
 from hits.removal.erasing import find_person, start_erasing
-from hits.views.removal import thing_of
 
 router = Router(tags=["Deleting and erasing"], auth=OWNER)
 

@@ -14,13 +14,13 @@ from dialjury.api.paging import Id, Page, Paging, by_id
 from dialjury.jobs.api import JobOut
 from dialjury.jobs.models import Job
 from hits.channels.prolific import CATEGORIES
-from hits.marketplaces.sync import start_sync
-from hits.models import Assignment, Batch
+from hits.lookups import batch_of
+from hits.marketplaces.sync import tell_marketplace
+from hits.models import Assignment
 from hits.money import review
+from hits.money.approving import start_approving
 from hits.money.payments import resolve_work
 from hits.quality.doubts import assess
-from hits.views.batches import batch_of
-from hits.views.review import start_approving
 
 router = Router(tags=["Review"], auth=REQUESTER)
 
@@ -65,11 +65,6 @@ class ApproveAllIn(Body):
 
 class WorkDecision(Body):
     choice: Literal["retry", "bonus", "dismiss"]
-
-
-def tell_marketplace(batch: Batch) -> None:
-    if not batch.is_link:
-        start_sync(batch)
 
 
 @router.get("/batches/{int:id}/assignments", response=Page[AssignmentOut])

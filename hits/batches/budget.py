@@ -10,10 +10,10 @@ from decimal import Decimal
 from django.db.models import Sum
 from django.utils import timezone
 
+from hits.channels.base import CENT
 from hits.marketplaces.clients import channel_of
 from hits.models import Assignment, Batch, LedgerEntry
 
-CENT = Decimal("0.01")
 Status = Assignment.Status
 
 

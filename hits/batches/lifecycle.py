@@ -20,6 +20,8 @@ from hits.batches.planning import cost_of, plan_batch, ratable_items
 from hits.models import Batch, Hit
 
 HITS_PER_COMMIT = 5000
+# A larger study's HITs are stored by a job.
+MAX_ITEMS_IN_REQUEST = 5000
 
 
 def create_batch(

@@ -10,6 +10,7 @@ from django.utils import timezone
 from annotation.importing.rows import chunks, insert_rows, to_json
 from dialjury.errors import InputError
 from hits.batches.budget import lock, place_cost, room_in
+from hits.batches.planning import ratable_items
 from hits.marketplaces.clients import channel_of
 from hits.models import Batch, Hit, LedgerEntry
 
@@ -29,7 +30,7 @@ def add_raters(batch: Batch, item_ids: Sequence[int], *, n: int = 1) -> list[int
     if not (batch.is_open and batch.is_ready):
         raise InputError("Raters can be added only while the batch is open.")
     ranks = {item_id: rank for rank, item_id in enumerate(dict.fromkeys(item_ids))}
-    ratable = batch.study.items.filter(gold__isnull=True)
+    ratable = ratable_items(batch.study)
     if n < 1 or len(ranks) != sum(ratable.filter(pk__in=c).count() for c in chunks(ranks, CHUNK)):
         raise InputError("Choose items of the batch's study, and at least one more rater.")
     bundles: list[tuple[list[int], int | None, bool, int]] = []

@@ -15,7 +15,8 @@ from django.utils import timezone
 
 from annotation.models import Study
 from dialjury.errors import InputError
-from hits.batches.budget import CENT, place_cost
+from hits.batches.budget import place_cost
+from hits.channels.base import CENT
 from hits.channels.prolific import shortest_limit_minutes
 from hits.marketplaces.clients import channel_of, prolific_account, terms_of
 from hits.models import Batch

@@ -8,6 +8,7 @@ from typing import Any, Literal, Protocol
 
 from dialjury.errors import InputError
 
+CENT = Decimal("0.01")
 # "lapsed" is returned or timed out; "unclear" is a state that we cannot act on.
 RemoteStatus = Literal["working", "submitted", "approved", "rejected", "lapsed", "unclear"]
 

@@ -14,6 +14,7 @@ from xml.sax.saxutils import escape
 
 from dialjury.errors import InputError
 from hits.channels.base import (
+    CENT,
     Bonus,
     ChannelError,
     HitGone,
@@ -26,7 +27,6 @@ from hits.channels.base import (
 )
 
 LOOPBACK = ("127.0.0.1", "localhost")
-CENT = Decimal("0.01")
 LARGE_HIT = 10  # From this many places on the fee doubles, and a smaller HIT cannot grow to it.
 MIN_LIFETIME_SECONDS = 30
 QUESTION = (

@@ -17,6 +17,7 @@ from urllib.parse import urlencode, urlsplit
 
 from dialjury.errors import InputError
 from hits.channels.base import (
+    CENT,
     Bonus,
     ChannelError,
     ReadyBonus,
@@ -29,7 +30,6 @@ from hits.channels.base import (
 
 State = Literal["active", "paused", "stopped"]
 
-CENT = Decimal("0.01")
 PAGE_SIZE = 100
 BACKOFF_SECONDS = (0.5, 1, 2)
 MIN_HOURLY = {"GBP": Decimal(6), "USD": Decimal(8)}

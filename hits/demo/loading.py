@@ -14,6 +14,7 @@ from annotation.models import Corpus, Study
 from annotation.studies import create_study
 from dialjury.accounts.models import Project
 from dialjury.accounts.projects import create_project, first_owner
+from dialjury.jobs.models import Job
 from hits.batches.lifecycle import create_batch
 from hits.demo.calls import Truth
 from hits.demo.crowd import SimulatedWorker, make_crowd
@@ -26,7 +27,6 @@ from hits.money.review import approve, reject
 from hits.quality.authoring import add_attention_checks, add_check, spare_places
 from hits.quality.doubts import assess
 from scoring.training import start_training
-from scoring.training.starting import QUEUE
 from scoring.trouble.kept import start_counting
 
 CORPUS = "busline"
@@ -62,7 +62,7 @@ def load_demo() -> tuple[Corpus, bool]:
         start_training(corpus, target, source=satisfaction.name)
     start_training(corpus, "miscommunication", source=snippets.name)
     start_training(corpus, "asr_error")
-    start_counting(corpus, queue=QUEUE)  # Behind the models, whose predictions it counts.
+    start_counting(corpus, queue=Job.TRAINING)  # Behind the models, whose predictions it counts.
     if uses_sandbox():  # Anywhere else, it would spend real money.
         batch = create_batch(
             satisfaction,

@@ -14,6 +14,7 @@ from django.utils import timezone
 from dialjury.jobs.models import Job
 from dialjury.jobs.queue import Progress, enqueue
 from dialjury.site import site_url
+from hits.batches.budget import place_cost
 from hits.batches.lifecycle import store_hits
 from hits.channels.base import ChannelError, HitGone, HitSpec, Unavailable
 from hits.channels.mturk import MTurk
@@ -31,13 +32,18 @@ def start_publishing(batch: Batch) -> Job | None:
     if batch.is_link and batch.is_ready:
         return None
     Batch.objects.filter(pk=batch.pk).update(error="", resume_at=None)
-    return enqueue(
-        "hits.marketplaces.publishing.publish_batch",
-        project=batch.study.project,
-        title=f"Publish batch {batch.pk} of {batch.study.name}",
-        arguments={"batch_id": batch.pk},
-        key=f"publish-{batch.pk}",
-    )
+    return enqueue(**publishing_job(batch))
+
+
+def publishing_job(batch: Batch) -> dict[str, Any]:
+    """For `enqueue` or `run_now`."""
+    return {
+        "function": f"{__name__}.publish_batch",
+        "project": batch.study.project,
+        "title": f"Publish batch {batch.pk} of {batch.study.name}",
+        "arguments": {"batch_id": batch.pk},
+        "key": f"publish-{batch.pk}",
+    }
 
 
 def publish_batch(progress: Progress, *, batch_id: int) -> dict[str, Any]:
@@ -134,10 +140,7 @@ def _find_lost_hits(batch: Batch, marketplace: MTurk) -> None:
 
 def _check_funds(batch: Batch, marketplace: MTurk) -> None:
     sizes = batch.hits.filter(remote_id="").values_list("places").annotate(n=Count("pk"))
-    needed = sum(
-        (batch.reward + marketplace.fee(batch.reward, places=places)) * places * n_hits
-        for places, n_hits in sizes
-    )
+    needed = sum(place_cost(batch, places=places) * places * n_hits for places, n_hits in sizes)
     if needed and needed > (balance := marketplace.balance()):
         raise ChannelError(
             f"Publishing needs {needed:,.2f} {batch.currency} with fees, but the marketplace "

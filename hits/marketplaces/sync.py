@@ -1,11 +1,10 @@
 """Send decisions to a marketplace, and learn from it who submitted and who was paid."""
 
 from collections.abc import Callable
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from functools import partial
 from typing import Any
 
-from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.urls import reverse
@@ -21,8 +20,8 @@ from hits.marketplaces.prolific.submissions import read_submissions, send_return
 from hits.marketplaces.publishing import start_publishing
 from hits.models import Assignment, Batch, Hit
 from hits.money.payments import advance_bonus, bonuses_due
-from hits.money.review import approve, approve_overdue, confirm_decision
-from hits.quality.hooks import review_round
+from hits.money.review import approve_overdue, confirm_decision
+from hits.quality.doubts import approve_clean, assess
 from hits.work.allocation import expire_leases
 from hits.work.answering import submit, worker_named
 
@@ -43,7 +42,8 @@ def sync_all() -> None:
     """One scheduled round, of bounded size, over every batch with something left to happen."""
     for batch in Batch.objects.filter(is_ready=True).select_related("study__project"):
         expire_leases(batch)
-        review_round(batch)
+        assess(batch)
+        approve_clean(batch)
         if not batch.is_mturk:
             approve_overdue(batch)
         if batch.is_mturk:
@@ -58,7 +58,7 @@ def sync_all() -> None:
 
 def start_sync(batch: Batch, *, everything: bool = False) -> Job:
     return enqueue(
-        "hits.marketplaces.sync.sync_batch",
+        f"{__name__}.sync_batch",
         project=batch.study.project,
         title=f"Sync batch {batch.pk} of {batch.study.name}",
         arguments={"batch_id": batch.pk, "everything": everything},
@@ -75,21 +75,6 @@ def sync_batch(progress: Progress, *, batch_id: int, everything: bool = True) ->
     if batch.sync_error:
         raise ChannelError(batch.sync_error)
     return {"url": reverse("batch", args=[batch.study.project.slug, batch.pk])}
-
-
-def approve_all(
-    progress: Progress, *, batch_id: int, until_ms: int, reviewer_id: int
-) -> dict[str, Any]:
-    """Approve what had come in when the reviewer looked, and nothing that they could not see.
-
-    An assignment without ratings is left for them to decide by itself.
-    """
-    batch = Batch.objects.get(pk=batch_id)
-    until = datetime.fromtimestamp(until_ms / 1000, UTC)
-    seen = batch.assignments.filter(submitted_at__lte=until, has_answers=True)
-    n_approved = approve(batch, seen, reviewer=User.objects.filter(pk=reviewer_id).first())
-    result = sync_batch(progress, batch_id=batch_id, everything=False)
-    return result | {"summary": f"Approved {n_approved:,} assignment{'s' * (n_approved != 1)}."}
 
 
 def unsent_decisions(batch: Batch) -> QuerySet[Assignment]:
@@ -227,3 +212,8 @@ def _record(batch: Batch, hit: Hit, submission: Submission) -> None:
         submit(assignment, at=submission.submitted_at)
     if submission.status != Status.SUBMITTED:
         confirm_decision(batch, assignment.pk, submission.status)
+
+
+def tell_marketplace(batch: Batch) -> None:
+    if not batch.is_link:
+        start_sync(batch)

@@ -11,7 +11,8 @@ from django.utils import timezone
 
 from dialjury.errors import InputError
 from hits import audit
-from hits.batches.budget import CENT, lock, room_in
+from hits.batches.budget import lock, room_in
+from hits.channels.base import CENT
 from hits.marketplaces.clients import channel_of
 from hits.models import Assignment, Batch, LedgerEntry
 from hits.money.review import clean_reason
@@ -59,10 +60,10 @@ def hourly_pay(batch: Batch) -> HourlyPay | None:
     ]
     if not times or not (seconds := median(times)):
         return None
-    hours = Decimal(f"{seconds:.2f}") / 3600
+    timed = Decimal(f"{seconds:.2f}")
     topped_up = batch.ledger.filter(is_extra=True, kind=Kind.TOP_UP).exclude(status=Entry.CANCELLED)
     given = dict(topped_up.values_list("assignment__worker").annotate(Sum("amount")))
-    lack = batch.hourly_target * Decimal(f"{seconds:.2f}") / 3600 - batch.reward
+    lack = batch.hourly_target * timed / 3600 - batch.reward
     top_ups, n_approved = [], 0
     if lack > 0 or given:
         approved = batch.assignments.filter(status=Status.APPROVED, has_answers=True)
@@ -72,7 +73,7 @@ def hourly_pay(batch: Batch) -> HourlyPay | None:
             if due > 0:
                 top_ups.append(_entry(batch, last, Kind.TOP_UP, due, _top_up_reason(batch)))
     each = batch.reward + sum(given.values(), Decimal(0)) / max(n_approved, 1)
-    return HourlyPay(len(times), seconds, (each / hours).quantize(CENT), top_ups)
+    return HourlyPay(len(times), seconds, (each * 3600 / timed).quantize(CENT), top_ups)
 
 
 @transaction.atomic
@@ -118,20 +119,21 @@ def grant_bonus(
     return entry
 
 
-def debts_of(batch: Batch, *, until: int) -> list[Debt]:
+def debts_of(batch: Batch, *, until: int | None) -> list[Debt]:
     """Who is owed what, in the ledger up to the entry `until`."""
-    sums = _owed(batch, until).values_list("assignment__worker__key", "kind")
-    found: dict[str, dict[str, tuple[int, Decimal]]] = defaultdict(dict)
+    sums = _owed(batch, until).values_list("assignment__worker", "kind")
+    keys = dict(batch.study.project.workers.values_list("pk", "key"))
+    found: dict[int, dict[str, tuple[int, Decimal]]] = defaultdict(dict)
     for worker, kind, n, amount in sums.annotate(Count("pk"), Sum("amount")):
         found[worker][kind] = n, amount.quantize(CENT)
     nothing = Decimal("0.00")
     return [
         Debt(
-            worker,
+            keys[worker],
             *kinds.get(Kind.REWARD, (0, nothing)),
             sum((amount for kind, (_, amount) in kinds.items() if kind != Kind.REWARD), nothing),
         )
-        for worker, kinds in sorted(found.items())
+        for worker, kinds in sorted(found.items(), key=lambda pair: keys[pair[0]])
     ]
 
 
@@ -149,8 +151,9 @@ def settle(batch: Batch, *, until: int, confirmed_total: Decimal, by: audit.Acto
     audit.record(batch, by, "settled", f"{total:,.2f} {batch.currency}, up to entry {until}")
 
 
-def _owed(batch: Batch, until: int) -> QuerySet[LedgerEntry]:
-    return batch.ledger.filter(status=Entry.OWED, pk__lte=until)
+def _owed(batch: Batch, until: int | None) -> QuerySet[LedgerEntry]:
+    owed = batch.ledger.filter(status=Entry.OWED)
+    return owed if until is None else owed.filter(pk__lte=until)
 
 
 def _entry(batch: Batch, assignment_id: int, kind: str, amount: Decimal, why: str) -> LedgerEntry:

@@ -12,7 +12,8 @@ from django.utils.translation import gettext
 from annotation.models import Answer, Dialog, Item, Study
 from annotation.questionnaires import Question, Questionnaire
 from hits import sql
-from hits.models import Assignment, Check, Sighting
+from hits.models import Check, Sighting
+from hits.work.pending import items_in, pending_of
 
 Kind = Check.Kind
 SHARE_TO_PASS = 0.75
@@ -32,7 +33,7 @@ def unseen_checks(study_id: int, worker_id: int, kinds: Sequence[str]) -> list[C
         AND NOT {_IN_AN_OPEN_HIT} ORDER BY id"""
     found = sql.select(Check, where, [study_id, *kinds, worker_id, worker_id, _now()])
     if any(check.item_id for check in found):
-        in_hand = _items_in_hand(worker_id)
+        in_hand = items_in(pending_of(worker_id))
         return [check for check in found if check.item_id not in in_hand]
     return found
 
@@ -46,12 +47,6 @@ def waiting_checks(study: Study) -> set[int]:
 def has_hidden_checks(study_id: int) -> bool:
     where = "study_id = %s AND kind IN (%s, %s) LIMIT 1"
     return bool(sql.select(Check, where, [study_id, *Check.HIDDEN], only="kind"))
-
-
-def _items_in_hand(worker_id: int) -> set[int]:
-    where = "worker_id = %s AND status IN ('accepted', 'saved')"
-    pending = sql.select(Assignment, where, [worker_id], only="item_ids")
-    return {item_id for assignment in pending for item_id in assignment.item_ids}
 
 
 def _now() -> Any:

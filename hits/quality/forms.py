@@ -1,10 +1,12 @@
 from typing import Any
 
 from django import forms
+from django.db import transaction
 
 from annotation.questionnaires import Questionnaire
 from annotation.questionnaires.spec import MAX_TEXT_LENGTH
-from hits.models import Check
+from hits import audit
+from hits.models import Batch, Check
 from hits.quality.options import Options
 
 
@@ -104,3 +106,11 @@ class ValuesForm(forms.Form):
     @property
     def values(self) -> dict[str, Any]:
         return {name: v for name, v in self.cleaned_data.items() if v not in (None, "", [])}
+
+
+@transaction.atomic
+def save_quality(batch: Batch, form: QualityFields, *, by: audit.Actor) -> None:
+    batch.quality = form.quality_options()
+    batch.save(update_fields=["quality"])
+    changed = ", ".join(f"{name}: {form.cleaned_data[name]}" for name in form.changed_data)
+    audit.record(batch, by, "changed the quality options", changed[:500])

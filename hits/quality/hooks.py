@@ -1,4 +1,4 @@
-"""Where allocation, arrival and the schedule call on quality control."""
+"""Where allocation and arrival call on quality control."""
 
 import math
 from random import Random
@@ -39,14 +39,3 @@ def gate(batch: Batch, worker_id: int, onward: str) -> str | None:
         return None
     token = signing.Signer(salt=ENTRY, sep=".").sign_object([batch.pk, worker_id, onward])
     return f"/work/{batch.key}/begin/{token}/"
-
-
-def review_round(batch: Batch) -> None:
-    """Assess new work, and approve what is clean."""
-    from hits.quality.doubts import (  # Review needs allocation, which calls us.
-        approve_clean,
-        assess,
-    )
-
-    assess(batch)
-    approve_clean(batch)

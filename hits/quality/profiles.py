@@ -1,12 +1,13 @@
 """What a study's answers say about each of its workers."""
 
 from collections import Counter, defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import groupby
 from statistics import fmean, median
 from typing import Any
 
-from django.db.models import Count, Exists, OuterRef, Q
+from django.db.models import Avg, Count, Exists, OuterRef, Q
 
 from annotation.models import Answer, Study, Worker
 from annotation.questionnaires import Question
@@ -58,6 +59,13 @@ def workers_of(study: Study) -> list[tuple[int, int]]:
         *n_doubtful,
     }
     return sorted(((pk, n_doubtful.get(pk, 0)) for pk in ids), key=lambda row: (-row[1], row[0]))
+
+
+def totals_of(study: Study, worker_ids: Collection[int]) -> dict[int, dict[str, Any]]:
+    """By worker: `n_answers` and `mean_seconds`."""
+    work = study.answers.filter(worker__in=worker_ids, purpose=Answer.Purpose.WORK)
+    totals = work.values("worker").annotate(n_answers=Count("pk"), mean_seconds=Avg("seconds"))
+    return {row["worker"]: dict(row) for row in totals}
 
 
 def is_in(study: Study) -> Q:

@@ -8,10 +8,12 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 
+from annotation.lookups import study_of
 from annotation.models import Item
 from annotation.presenting import transcript_of
 from dialjury.accounts.access import ProjectRequest, project_view
 from dialjury.accounts.models import Role
+from dialjury.typed import whole_number
 from hits.models import Adjudication
 from hits.quality.checks import wording
 from hits.quality.disputes import decide, dispute_on, open_disputes
@@ -22,7 +24,7 @@ PER_PAGE = 50
 
 @project_view(Role.REQUESTER)
 def disputes(request: ProjectRequest, pk: int) -> HttpResponse:
-    study = get_object_or_404(request.project.studies, pk=pk)
+    study = study_of(request, pk)
     context: dict[str, object] = {"study": study, "is_decided": "decided" in request.GET}
     number = request.GET.get("page")
     if context["is_decided"]:
@@ -30,17 +32,18 @@ def disputes(request: ProjectRequest, pk: int) -> HttpResponse:
         decided = Item.objects.filter(pk__in=ever, study=study, decision__isnull=False)
         context["page"] = Paginator(decided.order_by("pk"), PER_PAGE).get_page(number)
     else:
-        found, onward = open_disputes(study, after=_after(request))
+        after = whole_number(request.GET.get("after"))
+        found, onward = open_disputes(study, after=after)
         page = Paginator(found, PER_PAGE).get_page(number)
         items = Item.objects.in_bulk([dispute.item_id for dispute in page])
         rows = [(items[dispute.item_id], dispute) for dispute in page]
-        context |= {"page": page, "rows": rows, "onward": onward, "after": _after(request)}
+        context |= {"page": page, "rows": rows, "onward": onward, "after": after}
     return render(request, "quality/disputes.html", context)
 
 
 @project_view(Role.REQUESTER)
 def adjudicate(request: ProjectRequest, study_pk: int, pk: int) -> HttpResponse:
-    study = get_object_or_404(request.project.studies, pk=study_pk)
+    study = study_of(request, study_pk)
     item = get_object_or_404(study.items, pk=pk)
     posted, questions = request.POST or None, study.questionnaire.questions
     form = ValuesForm(
@@ -82,11 +85,6 @@ def _next(request: ProjectRequest, item: Item) -> HttpResponse:
     if following := min((dispute.item_id for dispute in found), default=None):
         return redirect("adjudicate", request.project.slug, item.study_id, following)
     return redirect("disputes", request.project.slug, item.study_id)
-
-
-def _after(request: ProjectRequest) -> int:
-    typed = request.GET.get("after", "")
-    return int(typed) if typed.isdecimal() and len(typed) < 18 else 0
 
 
 urlpatterns = [

@@ -14,8 +14,8 @@ from django.views.decorators.http import require_http_methods, require_safe
 from annotation.models import Worker
 from annotation.presenting import worker_view
 from hits.models import Assignment, Batch, Hit
+from hits.quality.checks import item_for
 from hits.quality.hooks import gate
-from hits.views.rating import item_of
 from hits.work.allocation import admit, has_work, held_lease, is_at_cap, lease_next, release
 from hits.work.answering import worker_named
 from hits.work.identities import ANONYMOUS, MAX_NAME_LENGTH, NAMED, PANEL, may_enter, tidy_name
@@ -123,7 +123,7 @@ def marketplace_hit(request: HttpRequest, key: str, pk: int) -> HttpResponse:
         return turned_away(batch, "erased")
     remote_id, name = request.GET.get("assignmentId", PREVIEW), request.GET.get("workerId", "")
     if remote_id == PREVIEW:
-        view = worker_view(item_of(batch, hit.item_ids[0]), can_submit=False)
+        view = worker_view(item_for(batch.study, hit.item_ids[0]), can_submit=False)
         return worker_page(batch, "work/preview.html", {"view": view, "n_items": len(hit.item_ids)})
     if not (MARKETPLACE_ID.fullmatch(remote_id) and MARKETPLACE_ID.fullmatch(name)):
         return turned_away(batch, "incomplete", status=400)

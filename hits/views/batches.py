@@ -6,18 +6,26 @@ from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST
 
+from annotation.lookups import study_with_corpus
 from dialjury.accounts.access import ProjectRequest, project_view
 from dialjury.accounts.models import Role
 from dialjury.errors import InputError
 from dialjury.jobs.models import Job
-from hits.batches.lifecycle import close_batch, create_batch, extend_batch, pause_batch
+from hits.batches.lifecycle import (
+    MAX_ITEMS_IN_REQUEST,
+    close_batch,
+    create_batch,
+    extend_batch,
+    pause_batch,
+)
 from hits.batches.planning import cost_of, plan_batch
 from hits.batches.tallies import spending_of, tallies_of
 from hits.forms import BatchForm, ExtendForm, TotalForm, checked
+from hits.lookups import batch_of
 from hits.marketplaces.clients import entry_url, uses_sandbox
 from hits.marketplaces.prolific.publishing import is_outdated
 from hits.marketplaces.publishing import outdated_hits, start_publishing
@@ -27,8 +35,6 @@ from hits.models.batches import new_key
 from hits.money.payments import open_questions
 
 PER_PAGE = 25
-# A larger study's HITs are stored by a job.
-MAX_ITEMS_IN_REQUEST = 5000
 
 
 @project_view(Role.RESEARCHER)
@@ -41,7 +47,7 @@ def batch_list(request: ProjectRequest) -> HttpResponse:
 @project_view(Role.REQUESTER)
 def new_batch(request: ProjectRequest, pk: int) -> HttpResponse:
     """The form leads to the cost, and only the cost's page can publish."""
-    study = get_object_or_404(request.project.studies, pk=pk, corpus__isnull=False)
+    study = study_with_corpus(request, pk)
     form = BatchForm.from_page(request.POST) if request.method == "POST" else BatchForm()
     context = {"study": study, "form": form, "uses_sandbox": uses_sandbox()}
     context["currency"] = settings.CURRENCY
@@ -124,11 +130,6 @@ def steer_batch(request: ProjectRequest, pk: int) -> HttpResponse:
             return redirect("job", request.project.slug, start_sync(batch, everything=True).pk)
     start_publishing(batch)
     return redirect("batch", request.project.slug, batch.pk)
-
-
-def batch_of(request: ProjectRequest, pk: int) -> Batch:
-    batches = Batch.objects.select_related("study")
-    return get_object_or_404(batches, pk=pk, study__project=request.project)
 
 
 urlpatterns = [

@@ -4,23 +4,23 @@ from random import Random
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db import transaction
 from django.db.models import Count, Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 
+from annotation.lookups import study_with_corpus
 from annotation.models import Item, Study
 from annotation.presenting import transcript_of
 from dialjury.accounts.access import ProjectRequest, project_view
 from dialjury.accounts.models import Role
 from dialjury.errors import InputError
-from hits import audit
-from hits.models import Batch, Check
+from dialjury.typed import whole_number
+from hits.lookups import batch_of
+from hits.models import Check
 from hits.quality import authoring
 from hits.quality.checks import waiting_checks, wording
-from hits.quality.forms import CheckForm, QualityFields, ValuesForm
-from hits.views.batches import batch_of
+from hits.quality.forms import CheckForm, QualityFields, ValuesForm, save_quality
 
 Kind = Check.Kind
 PER_PAGE = 50
@@ -28,7 +28,7 @@ PER_PAGE = 50
 
 @project_view(Role.REQUESTER)
 def checks(request: ProjectRequest, pk: int) -> HttpResponse:
-    study = _study(request, pk)
+    study = study_with_corpus(request, pk)
     if request.method == "POST":
         _change(request, study)
         return redirect("checks", request.project.slug, study.pk)
@@ -60,7 +60,7 @@ def checks(request: ProjectRequest, pk: int) -> HttpResponse:
 
 @project_view(Role.REQUESTER)
 def new_check(request: ProjectRequest, pk: int) -> HttpResponse:
-    study = _study(request, pk)
+    study = study_with_corpus(request, pk)
     if key := request.GET.get("item", "").strip():
         place = authoring.place_named(study, key)
     elif spare := next(authoring.spare_places(study, Random()), None):
@@ -111,22 +111,9 @@ def batch_quality(request: ProjectRequest, pk: int) -> HttpResponse:
     return render(request, "quality/batch.html", context)
 
 
-@transaction.atomic
-def save_quality(batch: Batch, form: QualityFields, *, by: audit.Actor) -> None:
-    batch.quality = form.quality_options()
-    batch.save(update_fields=["quality"])
-    changed = ", ".join(f"{name}: {form.cleaned_data[name]}" for name in form.changed_data)
-    audit.record(batch, by, "changed the quality options", changed[:500])
-
-
-def _study(request: ProjectRequest, pk: int) -> Study:
-    return get_object_or_404(request.project.studies, pk=pk, corpus__isnull=False)
-
-
 def _change(request: ProjectRequest, study: Study) -> None:
     action, _, argument = request.POST.get("action", "").partition(":")
-    typed = argument or request.POST.get("number", "").strip()
-    number = int(typed) if typed.isdecimal() and len(typed) < 15 else 0
+    number = whole_number(argument or request.POST.get("number", "").strip())
     if action == "retire":
         authoring.retire(get_object_or_404(study.checks, pk=number))
         messages.success(

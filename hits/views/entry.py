@@ -12,6 +12,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from annotation.presenting import instruction_blocks
 from annotation.questionnaires import InvalidAnswer, clean_answer
+from dialjury.typed import whole_number
 from hits.models import Batch, Check, Sighting
 from hits.quality import entry
 from hits.quality.checks import item_for, marks, unseen_checks, wording
@@ -99,9 +100,9 @@ def _take(
 
 def _practised(batch: Batch, worker_id: int, check_id: str) -> Sighting | None:
     """Answers are revealed for practice only, and only once the worker has given theirs."""
-    if not (check_id.isdecimal() and len(check_id) < 15):
+    if not (pk := whole_number(check_id)):
         return None
-    practice = batch.study.checks.filter(pk=int(check_id), kind=Kind.PRACTICE)
+    practice = batch.study.checks.filter(pk=pk, kind=Kind.PRACTICE)
     answered = Sighting.objects.filter(worker=worker_id, is_right__isnull=False)
     return answered.filter(shown__in=practice).select_related("shown").first()
 

@@ -3,27 +3,29 @@
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Count
-from django.http import HttpResponse
+from django.http import HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import path
 
 from dialjury.accounts.access import ProjectRequest, project_view
 from dialjury.accounts.models import Role
 from dialjury.site import site_url
-from hits.views.batches import batch_of
-from hits.views.money import csv_response, number_in
+from dialjury.typed import whole_number
+from hits.lookups import batch_of
 from hits.work.identities import invite
 from hits.work.pages import personal_path
+from scoring.attachments import csv_response
 
 PER_PAGE = 50
 
 
 @project_view(Role.REQUESTER)
-def invitations(request: ProjectRequest, pk: int) -> HttpResponse:
+def invitations(request: ProjectRequest, pk: int) -> HttpResponseBase:
     batch, site = batch_of(request, pk), site_url()
     if request.method == "POST":
         if "revoke" in request.POST:
-            batch.invitations.filter(pk=number_in(request.POST, "revoke")).update(is_revoked=True)
+            revoked = batch.invitations.filter(pk=whole_number(request.POST["revoke"]))
+            revoked.update(is_revoked=True)
         else:
             n_new = invite(batch, request.POST.get("names", ""))
             messages.success(request, f"Made {n_new} new link{'s' * (n_new != 1)}.")

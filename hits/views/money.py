@@ -1,29 +1,26 @@
 """A batch's money and its audit log. They name workers and move money: for requesters."""
 
-import csv
-from collections.abc import Iterable, Sequence
-
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.http import HttpResponse, QueryDict
+from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import path
 
 from dialjury.accounts.access import ProjectRequest, project_view
 from dialjury.accounts.models import Role
-from dialjury.errors import InputError
+from dialjury.typed import whole_number
 from hits.batches.budget import committed
 from hits.batches.lifecycle import extend_batch
 from hits.batches.tallies import spending_of
 from hits.forms import BonusForm, ExtendForm, TotalForm, checked
+from hits.lookups import batch_of
 from hits.marketplaces.publishing import start_publishing
-from hits.marketplaces.sync import start_sync
+from hits.marketplaces.sync import tell_marketplace
 from hits.models import Assignment, Batch
 from hits.models.batches import new_key
 from hits.money.earnings import debts_of, grant_bonus, hourly_pay, settle, top_up
 from hits.money.payments import open_questions, resolve_payment, resolve_work
-from hits.views.batches import batch_of
-from scoring.exports.formulas import as_inert
+from scoring.attachments import csv_response
 
 PER_PAGE = 50
 
@@ -33,8 +30,7 @@ def money(request: ProjectRequest, pk: int) -> HttpResponse:
     batch = batch_of(request, pk)
     if request.method == "POST":
         messages.success(request, _act(request, batch))
-        if not batch.is_link:
-            start_sync(batch)
+        tell_marketplace(batch)
         return redirect("money", request.project.slug, batch.pk)
     ids = batch.ledger.order_by("-pk").values_list("pk", flat=True)
     last_entry = ids.first() or 0
@@ -62,9 +58,9 @@ def money(request: ProjectRequest, pk: int) -> HttpResponse:
 
 
 @project_view(Role.REQUESTER)
-def debts(request: ProjectRequest, pk: int) -> HttpResponse:
+def debts(request: ProjectRequest, pk: int) -> HttpResponseBase:
     batch = batch_of(request, pk)
-    until = number_in(request.GET, "until") if "until" in request.GET else 2**62
+    until = whole_number(request.GET["until"]) if "until" in request.GET else None
     rows = [
         (debt.worker, debt.n_assignments, debt.rewards, debt.bonuses, debt.total, batch.currency)
         for debt in debts_of(batch, until=until)
@@ -83,23 +79,6 @@ def audit_log(request: ProjectRequest, pk: int) -> HttpResponse:
     return render(request, "hits/audit_log.html", context)
 
 
-def csv_response(name: str, header: list[str], rows: Iterable[Sequence[object]]) -> HttpResponse:
-    response = HttpResponse(
-        "\ufeff",  # For Excel to read it as UTF-8.
-        content_type="text/csv; charset=utf-8",
-        headers={"Content-Disposition": f'attachment; filename="{name}.csv"'},
-    )
-    csv.writer(response).writerows([header, *([as_inert(str(c)) for c in row] for row in rows)])
-    return response
-
-
-def number_in(data: QueryDict, name: str) -> int:
-    text = data.get(name, "")
-    if not (text.isdecimal() and len(text) < 15):
-        raise InputError("That request is incomplete. Reload the page.")
-    return int(text)
-
-
 def _act(request: ProjectRequest, batch: Batch) -> str:
     data, by = request.POST, request.user
     match data.get("action"):
@@ -116,12 +95,14 @@ def _act(request: ProjectRequest, batch: Batch) -> str:
             return f"Granted a bonus of {entry.amount:.2f} {entry.currency}."
         case "settle":
             total = checked(TotalForm(data))["total"]
-            settle(batch, until=number_in(data, "until"), confirmed_total=total, by=by)
+            settle(batch, until=whole_number(data.get("until")), confirmed_total=total, by=by)
             return f"Marked {total:,.2f} {batch.currency} as settled."
         case "send_again" | "cancel" as action:
-            resolve_payment(batch, number_in(data, "id"), send_again=action != "cancel", by=by)
+            resolve_payment(
+                batch, whole_number(data.get("id")), send_again=action != "cancel", by=by
+            )
         case choice:
-            resolve_work(batch, number_in(data, "id"), choice=choice or "", by=by)
+            resolve_work(batch, whole_number(data.get("id")), choice=choice or "", by=by)
     return "Your decision is recorded."
 
 

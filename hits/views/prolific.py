@@ -111,5 +111,5 @@ def _lease(batch: Batch, worker_id: int, remote_id: str) -> Assignment | None:
 urlpatterns = [path("batches/prolific/", account, name="prolific_account")]
 public_urlpatterns = [
     path("work/<slug:key>/prolific/", arrive, name="work_prolific"),
-    path("work/<slug:key>/prolific/<token>/", begin, name="work_begin"),
+    path("work/<slug:key>/prolific/<token>/", begin, name="work_prolific_begin"),
 ]

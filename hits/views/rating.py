@@ -13,9 +13,10 @@ from django.utils.translation import gettext
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods, require_safe
 
-from annotation.models import Item, Study, Worker
+from annotation.models import Study, Worker
 from annotation.presenting import COMMENT_FIELD, MAX_COMMENT_LENGTH
 from annotation.questionnaires import InvalidAnswer, clean_answer
+from dialjury.typed import whole_number
 from hits import sql
 from hits.models import Assignment, Batch
 from hits.quality.checks import has_hidden_checks, item_for
@@ -56,8 +57,7 @@ def rate(request: HttpRequest, key: str, token: str) -> HttpResponse:
         values = clean_answer(batch.study.questionnaire, request.POST)
     except InvalidAnswer as error:
         return _item_page(assignment, position, request=request, error=error)
-    given = request.GET.get("saves", "0")
-    saves = int(given) if given.isdecimal() and len(given) < 9 else -1
+    saves = whole_number(request.GET.get("saves", "0"), -1)
     assignment.worker = sql.by_id(Worker, assignment.worker_id)
     signs = signs_in(request.POST.get("_signs", ""), request.META.get("HTTP_USER_AGENT", ""))
     with sql.one_commit():
@@ -90,12 +90,8 @@ def recording(
         raise Http404
     if assignment.expires_at + GRACE < timezone.now():
         raise Http404
-    item = item_of(assignment.batch, assignment.item_ids[position])
+    item = item_for(assignment.batch.study, assignment.item_ids[position])
     return play(request, assignment.batch, item, turn)
-
-
-def item_of(batch: Batch, shown_id: int) -> Item:
-    return item_for(batch.study, shown_id)
 
 
 def _assignment(key: str, pk: int) -> Assignment:
@@ -147,7 +143,7 @@ def _item_page(
     context = {
         "view": batch_view(
             batch,
-            item_of(batch, assignment.item_ids[position]),
+            item_for(batch.study, assignment.item_ids[position]),
             "" if is_finished else here,
             comment=_comment(request) if request else stored.get("comment", ""),
             form=request.POST if request else stored.get("values"),

@@ -2,16 +2,15 @@
 
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.urls import path
 
 from dialjury.accounts.access import ProjectRequest, project_view
 from dialjury.accounts.models import Role
 from dialjury.errors import InputError
-from hits.models import Batch
-from hits.removal.deleting import Thing, holdings_of, start_deleting
+from hits.lookups import thing_of
+from hits.removal.deleting import holdings_of, start_deleting
 from hits.removal.erasing import find_person, start_erasing
-from scoring.models import Run
 
 _BASES = {"corpus": "corpus_base.html", "study": "study_base.html", "batch": "hits/batch_base.html"}
 
@@ -43,20 +42,6 @@ def erase(request: ProjectRequest) -> HttpResponse:
         except InputError as error:
             context["error"] = str(error)
     return render(request, "removal/erase.html", context)
-
-
-def thing_of(request: ProjectRequest, kind: str, pk: int) -> Thing:
-    project = request.project
-    match kind:
-        case "corpus":
-            return get_object_or_404(project.corpora.visible(), pk=pk)
-        case "study":
-            return get_object_or_404(project.studies, pk=pk)
-        case "batch":
-            return get_object_or_404(Batch, study__project=project, pk=pk)
-        case "model":
-            return get_object_or_404(Run.objects.complete(), corpus__project=project, pk=pk)
-    return project
 
 
 urlpatterns = [

@@ -4,7 +4,6 @@ import time
 from typing import Any
 
 from django.contrib import messages
-from django.contrib.auth.models import User
 from django.core.paginator import Paginator
 from django.db.models import F
 from django.http import HttpResponse
@@ -16,17 +15,17 @@ from annotation.questionnaires import Question, Questionnaire
 from dialjury.accounts.access import ProjectRequest, project_view
 from dialjury.accounts.models import Role
 from dialjury.errors import InputError
-from dialjury.jobs.models import Job
-from dialjury.jobs.queue import enqueue
+from dialjury.typed import whole_number
 from hits.batches.tallies import tallies_of
 from hits.channels.prolific import CATEGORIES
-from hits.marketplaces.sync import start_sync
+from hits.lookups import batch_of
+from hits.marketplaces.sync import tell_marketplace
 from hits.models import Assignment, Batch
+from hits.money.approving import start_approving
 from hits.money.review import CHUNK, approve, ask_to_return, reject
 from hits.quality.checks import wording
 from hits.quality.doubts import assess
 from hits.quality.options import options_of
-from hits.views.batches import batch_of
 
 Status = Assignment.Status
 PER_PAGE = 50
@@ -90,19 +89,10 @@ def assignment_detail(request: ProjectRequest, batch_pk: int, pk: int) -> HttpRe
     return render(request, "hits/assignment.html", context)
 
 
-def start_approving(batch: Batch, *, until_ms: int, reviewer: User) -> Job:
-    return enqueue(
-        "hits.marketplaces.sync.approve_all",
-        project=batch.study.project,
-        title=f"Approve the work in batch {batch.pk}",
-        arguments={"batch_id": batch.pk, "until_ms": until_ms, "reviewer_id": reviewer.pk},
-    )
-
-
 def _decide(request: ProjectRequest, batch: Batch) -> HttpResponse:
     action, _, argument = request.POST.get("action", "").partition(":")
     typed = [argument] if argument else request.POST.getlist("assignment")
-    numbers = [int(text) for text in typed if text.isdecimal() and len(text) < 15][:CHUNK]
+    numbers = list(filter(None, map(whole_number, typed)))[:CHUNK]
     if not numbers:
         raise InputError("Tick the assignments to approve or reject first.")
     chosen = batch.assignments.filter(pk__in=numbers)
@@ -122,8 +112,7 @@ def _decide(request: ProjectRequest, batch: Batch) -> HttpResponse:
         raise InputError("Choose whether to approve or reject.")
     if n_decided:
         messages.success(request, f"{verb} {n_decided} assignment{'s' * (n_decided > 1)}.")
-        if not batch.is_link:
-            start_sync(batch)
+        tell_marketplace(batch)
     else:
         messages.info(request, "That work had already been reviewed.")
     return redirect("review", request.project.slug, batch.pk)

@@ -2,12 +2,12 @@
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Avg, Count
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 
-from annotation.models import Answer, Study, Worker
+from annotation.lookups import study_of
+from annotation.models import Study, Worker
 from dialjury.accounts.access import ProjectRequest, project_view
 from dialjury.accounts.models import Role
 from dialjury.errors import InputError
@@ -27,12 +27,10 @@ CHANGES = {
 
 @project_view(Role.REQUESTER)
 def workers(request: ProjectRequest, pk: int) -> HttpResponse:
-    study = get_object_or_404(request.project.studies, pk=pk)
+    study = study_of(request, pk)
     page = Paginator(profiles.workers_of(study), PER_PAGE).get_page(request.GET.get("page"))
     n_doubtful = dict(page.object_list)
-    work = study.answers.filter(worker__in=n_doubtful, purpose=Answer.Purpose.WORK)
-    totals = work.values("worker").annotate(n=Count("pk"), seconds=Avg("seconds"))
-    total_of = {row["worker"]: row for row in totals}
+    total_of = profiles.totals_of(study, n_doubtful)
     standings = {s.worker_id: s for s in study.standings.filter(worker__in=n_doubtful)}
     tallies, named = check_tallies(study, n_doubtful), Worker.objects.in_bulk(n_doubtful)
     rows = [
@@ -43,7 +41,7 @@ def workers(request: ProjectRequest, pk: int) -> HttpResponse:
 
 @project_view(Role.REQUESTER)
 def worker_detail(request: ProjectRequest, study_pk: int, pk: int) -> HttpResponse:
-    study = get_object_or_404(request.project.studies, pk=study_pk)
+    study = study_of(request, study_pk)
     worker = get_object_or_404(request.project.workers, pk=pk)
     if request.method == "POST":
         return _change(request, study, worker)

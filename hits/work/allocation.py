@@ -14,6 +14,7 @@ from annotation.models import Answer, Worker
 from hits import sql
 from hits.models import Assignment, Batch, Hit
 from hits.quality.hooks import items_for
+from hits.work.pending import items_in, pending_of
 
 Status = Assignment.Status
 FIRST_PAGE, LATER_PAGES = 3, 200
@@ -25,13 +26,13 @@ def lease_next(batch: Batch, worker_id: int, *, after: int = 0) -> Assignment | 
 
     `after` is the HIT they did last. Starting past it spares a walk over all that they have done.
     """
-    pending = _pending(worker_id)
+    pending = pending_of(worker_id)
     if held := _lease_among(pending, batch):
         return held
     if not (batch.is_open and batch.is_ready):
         return None
     # The same worker's other request may have got a lease first, or even the last place.
-    return _lease(batch, worker_id, _items_of(pending), after) or held_lease(batch, worker_id)
+    return _lease(batch, worker_id, items_in(pending), after) or held_lease(batch, worker_id)
 
 
 def lease_for_submission(batch: Batch, worker_id: int, remote_id: str) -> Assignment | None:
@@ -40,7 +41,7 @@ def lease_for_submission(batch: Batch, worker_id: int, remote_id: str) -> Assign
     Prolific has already let them in, so a pause or a close does not turn them away.
     """
     known = batch.assignments.filter(worker=worker_id, remote_id=remote_id)
-    in_hand = _items_of(_pending(worker_id))
+    in_hand = items_in(pending_of(worker_id))
     return known.first() or _lease(batch, worker_id, in_hand, 0, remote_id) or known.first()
 
 
@@ -54,7 +55,7 @@ def is_at_cap(batch: Batch, worker_id: int, *, besides_hit: int = 0) -> bool:
 
 
 def held_lease(batch: Batch, worker_id: int) -> Assignment | None:
-    return _lease_among(_pending(worker_id), batch)
+    return _lease_among(pending_of(worker_id), batch)
 
 
 def has_work(batch: Batch, worker_id: int | None = None) -> bool:
@@ -64,7 +65,7 @@ def has_work(batch: Batch, worker_id: int | None = None) -> bool:
     expire_leases(batch)
     if worker_id is None:
         return batch.hits.filter(free_places__gt=0).exists()
-    return any(_unseen_hits(batch, worker_id, _items_of(_pending(worker_id)), 0))
+    return any(_unseen_hits(batch, worker_id, items_in(pending_of(worker_id)), 0))
 
 
 @transaction.atomic
@@ -78,8 +79,8 @@ def admit(hit: Hit, worker: Worker, *, remote_id: str) -> Assignment | None:
     if is_at_cap(hit.batch, worker.pk, besides_hit=hit.pk):
         return None
     # An earlier attempt at this very HIT was returned, or the marketplace would not send them.
-    others = [assignment for assignment in _pending(worker.pk) if assignment.hit_id != hit.pk]
-    if not (_items_of(others) | _answered(worker.pk, hit.item_ids)).isdisjoint(hit.item_ids):
+    others = [assignment for assignment in pending_of(worker.pk) if assignment.hit_id != hit.pk]
+    if not (items_in(others) | _answered(worker.pk, hit.item_ids)).isdisjoint(hit.item_ids):
         return None
     return _assign(hit.batch, hit, worker.pk, remote_id=remote_id)
 
@@ -142,15 +143,6 @@ def _assign(
         expires_at=now + timedelta(seconds=batch.lease_seconds),
     )
     return sql.insert(assignment)
-
-
-def _pending(worker_id: int) -> list[Assignment]:
-    """A worker's attempts, in any batch, that may yet become answers."""
-    return sql.select(Assignment, "worker_id = %s AND status IN ('accepted', 'saved')", [worker_id])
-
-
-def _items_of(assignments: list[Assignment]) -> set[int]:
-    return {item_id for assignment in assignments for item_id in assignment.item_ids}
 
 
 def _lease_among(pending: list[Assignment], batch: Batch) -> Assignment | None:

@@ -1,23 +1,27 @@
 from datetime import datetime
 from typing import Any
 
+import orjson
+from django.db.models import TextField
+from django.db.models.functions import Cast
+from django.http import HttpResponse
 from ninja import Field, Query, Router, Schema
 
-from annotation.api.corpora import corpus_of, dialog_of
 from annotation.filters import dialogs_matching
+from annotation.forms import FilterForm
+from annotation.lookups import corpus_of, dialog_of, sees_real_ids
 from annotation.models import Answer, Dialog, Study
-from annotation.pseudonyms import Pseudonyms, replaced
-from annotation.views.studies import FilterForm
+from annotation.pseudonyms import Pseudonyms
 from dialjury.accounts.access import ProjectRequest, require_role
 from dialjury.accounts.models import Role
 from dialjury.api.access import RESEARCHER
 from dialjury.api.bodies import cleaned
 from dialjury.api.errors import InvalidFields
 from dialjury.api.paging import Page, Paging, by_position, page
+from scoring.browsing import in_order
 from scoring.models import Prediction
 from scoring.results.kept import consensus_for
 from scoring.training.predicting import Predicted
-from scoring.views.dialogs import in_order
 
 router = Router(tags=["Dialogs"], auth=RESEARCHER)
 
@@ -90,7 +94,9 @@ def list_dialogs(request: ProjectRequest, id: int, query: Query[Search]) -> Any:
     cleaned(form)
     matching = dialogs_matching(corpus, form.filters())
     if query.key is not None:
-        matching = matching.filter(key=query.key)
+        matching = matching.filter(
+            key__in=[query.key, Pseudonyms(request.project).undone(query.key, corpus)]
+        )
     if query.sort:
         runs = [r for r in corpus.runs.current().defer("sections") if r.learns.unit == "dialog"]
         if query.sort.removeprefix("-") not in (orders := ["turns", *(r.target for r in runs)]):
@@ -99,10 +105,14 @@ def list_dialogs(request: ProjectRequest, id: int, query: Query[Search]) -> Any:
     else:
         pks = list(in_order(matching.filter(pk__gt=query.cursor), "", [])[: query.limit + 1])
         found = page(request, pks[: query.limit], pks[-2] if len(pks) > query.limit else None)
-    dialogs = Dialog.objects.in_bulk(found["items"])
-    return found | {
-        "items": _shown(request, [dialogs[pk] for pk in found["items"]], query.real_ids)
-    }
+    # Django's decoder and the schema's checks would each take longer than all the rest.
+    texts = Dialog.objects.defer("turns").annotate(text=Cast("turns", TextField()))
+    dialogs = texts.in_bulk(found["items"])
+    for dialog in dialogs.values():
+        dialog.turns = orjson.loads(dialog.text)
+    shown = _shown(request, [dialogs[pk] for pk in found["items"]], query.real_ids)
+    found["items"] = [{name: getattr(d, name) for name in DialogOut.model_fields} for d in shown]
+    return HttpResponse(orjson.dumps(found, option=orjson.OPT_UTC_Z), "application/json")
 
 
 @router.get("/dialogs/{int:id}", response=DialogDetail)
@@ -117,11 +127,7 @@ def _shown(request: ProjectRequest, dialogs: list[Dialog], real_ids: bool) -> li
         return dialogs
     pseudonyms = Pseudonyms(request.project)
     for dialog in dialogs:
-        if real := dialog.caller:
-            dialog.caller = pseudonyms.caller(real)
-            dialog.meta = replaced(dialog.meta, real, dialog.caller)
-            dialog.events = replaced(dialog.events, real, dialog.caller)
-            for turn in dialog.turns:
-                for name in turn.keys() & {"meta", "audio"}:
-                    turn[name] = replaced(turn[name], real, dialog.caller)
+        key = dialog.key
+        pseudonyms.hide_caller(dialog)
+        dialog.key = key if sees_real_ids(request) else dialog.key  # As every other list gives it.
     return dialogs

@@ -2,15 +2,15 @@ from typing import Any
 
 from ninja import Field, Router, Status
 
-from annotation.api.corpora import corpus_of
+from annotation.lookups import corpus_of
 from dialjury.accounts.access import ProjectRequest, require_role
 from dialjury.accounts.models import Role
 from dialjury.api.access import RESEARCHER
 from dialjury.api.bodies import Body
 from dialjury.jobs.api import JobOut
+from scoring.attachments import attachment, stored_export
 from scoring.exports import downloads
 from scoring.exports.formats import FORMATS, format_named
-from scoring.views.exports import attachment, stored_export
 
 router = Router(tags=["Exports"], auth=RESEARCHER)
 
@@ -34,4 +34,4 @@ def export_corpus(request: ProjectRequest, id: int, body: ExportIn) -> Any:
 
 @router.get("/corpora/{int:id}/exports/{int:job}")
 def download_export(request: ProjectRequest, id: int, job: int) -> Any:
-    return stored_export(request, id, job)
+    return stored_export(request, downloads.export_jobs(corpus_of(request, id)), job)

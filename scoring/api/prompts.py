@@ -3,13 +3,13 @@ from typing import Any
 from django.shortcuts import get_object_or_404
 from ninja import ModelSchema, Query, Router, Schema
 
-from annotation.api.corpora import corpus_of
+from annotation.lookups import corpus_of
 from dialjury.accounts.access import ProjectRequest
 from dialjury.api.access import REQUESTER, RESEARCHER
 from dialjury.api.bodies import body_of, cleaned
 from dialjury.api.paging import Page, Paging, by_id
+from scoring.forms import PatternForm
 from scoring.models.patterns import PromptPattern
-from scoring.views.prompts import PatternForm
 
 router = Router(tags=["Prompts"], auth=RESEARCHER)
 

@@ -1,21 +1,18 @@
 from datetime import datetime
 from typing import Any
 
-from django.http import HttpResponse
 from ninja import Field, Query, Router, Schema, Status
 
-from annotation.api.corpora import corpus_of
-from annotation.api.studies import study_of
+from annotation.lookups import corpus_of, keys_for, study_of
 from annotation.models import Item
 from dialjury.accounts.access import ProjectRequest
 from dialjury.api.access import RESEARCHER
 from dialjury.api.paging import Page, Paging, page
 from dialjury.errors import InputError
 from dialjury.jobs.api import JobOut
-from dialjury.policy import policy
+from scoring.attachments import report_page
 from scoring.comparing.choices import choice_named, choices_in, groupings_in
 from scoring.comparing.kept import comparison_of
-from scoring.reporting.document import report_html
 from scoring.results.kept import consensus_from, results_of
 
 router = Router(tags=["Results"], auth=RESEARCHER)
@@ -82,9 +79,12 @@ def list_consensus(request: ProjectRequest, id: int, paging: Query[Paging]) -> A
         return Status(202, job)
     consensus = consensus_from(kept, paging.cursor, paging.limit)
     items = Item.objects.filter(pk__in=consensus).order_by("pk")
+    places = list(items.values_list("pk", "key", "dialog", "turn"))
+    keys = keys_for(request, (place[2] for place in places))
     rows = [
-        {"item": pk, "key": key, "dialog": dialog, "turn": turn, "consensus": consensus[pk]}
-        for pk, key, dialog, turn in items.values_list("pk", "key", "dialog", "turn")
+        {"item": pk, "key": keys.shown(key, dialog), "dialog": dialog, "turn": turn}
+        | {"consensus": consensus[pk]}
+        for pk, key, dialog, turn in places
     ]
     end = paging.cursor + paging.limit
     return page(request, rows, end if end < kept.summary["n_answered_items"] else None)
@@ -99,8 +99,7 @@ def download_report(request: ProjectRequest, id: int) -> Any:
         return Status(202, job)
     if not kept.summary["n_answers"]:
         raise InputError("The report can be made once the study has answers.")
-    own = policy(default_src="'none'", style_src="'unsafe-inline'")
-    return HttpResponse(report_html(study, kept), headers={"Content-Security-Policy": own})
+    return report_page(study, kept)
 
 
 @router.get("/corpora/{int:id}/comparison", response={200: ComparisonOut, 202: JobOut})

@@ -1,13 +1,11 @@
 from datetime import datetime
 from typing import Any
 
-from django.core.files.storage import default_storage
 from django.http import FileResponse
-from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema
 
-from annotation.api.corpora import corpus_of
 from annotation.api.studies import StudyOut, get_study
+from annotation.lookups import corpus_of, keys_for
 from annotation.models.corpora import corpus_named
 from dialjury.accounts.access import ProjectRequest
 from dialjury.api.access import REQUESTER, RESEARCHER
@@ -15,15 +13,17 @@ from dialjury.api.bodies import Body, body_of, cleaned
 from dialjury.api.paging import Id, Page, Paging, by_id, by_position
 from dialjury.jobs.api import JobOut
 from dialjury.jobs.models import Job
+from scoring.attachments import model_file
 from scoring.estimators.registry import AUTO, entries_for
 from scoring.estimators.targets import TARGETS
+from scoring.forms import LeastSureForm
+from scoring.lookups import run_of, run_to_show
 from scoring.models import Run
 from scoring.training import start_training, use_run
 from scoring.training.least_sure import study_of_least_sure
 from scoring.training.live import score_dialog
 from scoring.training.predicting import Predicted
 from scoring.training.sources import sources_of
-from scoring.views.least_sure import LeastSureForm
 
 router = Router(tags=["Models"], auth=RESEARCHER)
 
@@ -91,10 +91,6 @@ class Scored(Schema):
     predictions: list[dict[str, Any]] = Field(description=_PREDICTION)
 
 
-def run_of(request: ProjectRequest, id: int) -> Run:
-    return get_object_or_404(Run.objects.complete(), corpus__project=request.project, pk=id)
-
-
 @router.post("/live/score", response=Scored, tags=["A live system"])
 def score_a_dialog(request: ProjectRequest, body: ScoreIn) -> Any:
     """With the current model. Nothing is stored."""
@@ -138,7 +134,7 @@ def train_model(request: ProjectRequest, id: int, body: TrainIn) -> Job:
 
 @router.get("/models/{int:id}", response=ModelDetail)
 def get_model(request: ProjectRequest, id: int) -> Run:
-    return run_of(request, id)
+    return run_to_show(request, id)
 
 
 @router.get("/models/{int:id}/predictions", response=Page[dict[str, Any]])
@@ -149,9 +145,11 @@ def list_predictions(request: ProjectRequest, id: int, paging: Query[Paging]) ->
     ordered = run.predictions.order_by("dialog_id", "turn")
     found = by_position(request, ordered.values_list("pk", flat=True), paging)
     rows = ordered.filter(pk__in=found["items"]).values_list("dialog__key", *Predicted._fields)
+    keys = keys_for(request, (row[1] for row in rows))
     return found | {
         "items": [
-            {"dialog": row[0], "key": key} | Predicted(*row).as_record(run.learns)
+            {"dialog": row[0], "key": keys.shown(key, row[0])}
+            | Predicted(*row).as_record(run.learns)
             for key, *row in rows
         ]
     }
@@ -165,9 +163,7 @@ def use_model(request: ProjectRequest, id: int) -> Job:
 
 @router.get("/models/{int:id}/file")
 def download_model(request: ProjectRequest, id: int) -> FileResponse:
-    run = run_of(request, id)
-    name = f"{run.target}-{run.pk}.skops"
-    return FileResponse(default_storage.open(run.file), as_attachment=True, filename=name)
+    return model_file(run_of(request, id))
 
 
 @router.post("/models/{int:id}/least-sure", response={201: StudyOut}, auth=REQUESTER)

@@ -4,8 +4,8 @@ from typing import Annotated, Any
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema, Status
 
-from annotation.api.corpora import corpus_of
 from annotation.api.studies import StudyOut, get_study
+from annotation.lookups import corpus_of
 from dialjury.accounts.access import ProjectRequest
 from dialjury.api.access import REQUESTER, RESEARCHER
 from dialjury.api.bodies import one_of

@@ -1,6 +1,7 @@
 """The two tables that `scoring.stats.comparison.compare` takes, read from the database."""
 
 from datetime import datetime, timedelta
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from django.db.models import TextField
 from django.db.models.functions import Cast
 
 from annotation.models import Corpus, Study
+from annotation.pseudonyms import Pseudonyms
 from dialjury.errors import InputError
 from scoring.comparing.choices import GROUPINGS, Choice
 from scoring.estimators.targets import TARGETS, Target
@@ -29,6 +31,10 @@ def dialogs_by(corpus: Corpus, by: str) -> pd.DataFrame:
         [(*row, _group_of(by, value)) for *row, value in rows.iterator(5000)],
         columns=["dialog", "caller", "system", "imported_by", "group"],
     ).set_index("dialog")
+    if field is None:  # A field of `meta` may repeat the caller's id.
+        hidden = cache(Pseudonyms(corpus.project).in_name)
+        named = table[table["group"].notna()]
+        table.loc[named.index, "group"] = list(map(hidden, named["group"], named["caller"]))
     # One caller id on everything, such as "anonymous", identifies nobody.
     is_known = (table["caller"] != "") & (table["caller"].nunique() > 1)
     return table.assign(caller=table["caller"].where(is_known))

@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow.csv import CSVWriter
 
+from dialjury.spreadsheets import FIRST_CHARACTERS, as_inert
 from scoring.exports.columns import TEXT
 from scoring.exports.contents import Contents
-from scoring.exports.formulas import FIRST_CHARACTERS, as_inert
 from scoring.exports.tables import Tables
 
 _SUSPECT = pa.array(list(FIRST_CHARACTERS))

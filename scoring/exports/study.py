@@ -1,40 +1,39 @@
 """One study's answers as a table. This is how those that came without a corpus get out again."""
 
-import csv
-import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import orjson
+from django.db.models import TextField
+from django.db.models.functions import Cast
 
-from annotation.importing.rows import chunks, to_json
-from annotation.models import Study
-from annotation.pseudonyms import Pseudonyms, replaced_in_name
+from annotation.importing.rows import chunks, raw_rows, to_json
+from annotation.models import Study, Worker
+from annotation.pseudonyms import Pseudonyms
 from dialjury.errors import InputError
-from scoring.exports.formulas import as_inert
+from dialjury.jobs.queue import Progress
+from dialjury.spreadsheets import MARK, as_csv
 
 CHUNK = 5000
 _BEFORE, _AFTER = ("item", "worker"), ("counted", "seconds", "created_at", "simulated")
 
 
-def write(study: Study, path: Path, *, format: str, real_ids: bool) -> None:
+def write(study: Study, path: Path, *, format: str, real_ids: bool, progress: Progress) -> None:
+    names = _header(study)
     if format in ("csv", "table"):
         with path.open("w", encoding="utf-8", newline="") as text:
-            text.writelines(csv_lines(study, real_ids=real_ids))
+            text.write(MARK + as_csv([names]))
+            text.writelines(map(as_csv, _rows(study, real_ids, _as_cell, progress)))
     elif format == "jsonl":
-        names = _header(study)
         with path.open("wb") as file:
-            for row in _rows(study, real_ids):
-                file.write(orjson.dumps(dict(zip(names, row, strict=True))) + b"\n")
+            for rows in _rows(study, real_ids, lambda value: value, progress):
+                file.writelines(
+                    orjson.dumps(dict(zip(names, r, strict=True))) + b"\n" for r in rows
+                )
     else:
         raise InputError(f"A study exports as csv or jsonl. For {format}, export its corpus.")
-
-
-def csv_lines(study: Study, *, real_ids: bool = False) -> Iterator[str]:
-    yield "\ufeff" + _as_csv([_header(study)])  # Without the mark, Excel garbles all but ASCII.
-    yield from map(_as_csv, chunks(_rows(study, real_ids), CHUNK))
 
 
 def _header(study: Study) -> list[str]:
@@ -42,33 +41,45 @@ def _header(study: Study) -> list[str]:
     return [*_BEFORE, *(f"answer:{n}" if n in _BEFORE + _AFTER else n for n in names), *_AFTER]
 
 
-def _rows(study: Study, real_ids: bool) -> Iterator[list[Any]]:
+def _rows(
+    study: Study, real_ids: bool, cell: Callable[[Any], Any], progress: Progress
+) -> Iterator[list[tuple[Any, ...]]]:
     pseudonyms, questions = Pseudonyms(study.project), study.questionnaire.questions
-    worker_named, caller_named = cache(pseudonyms.worker), cache(pseudonyms.caller)
+    yes, no, is_simulated = cell(True), cell(False), cell(study.is_simulated)
+    item_named = cache(pseudonyms.in_name)
+    workers: dict[int | None, str | None] = {None: None}
+
+    @cache  # Few answers differ in their values.
+    def replies(text: str) -> list[Any]:
+        values = orjson.loads(text)
+        return [cell(values.get(question.name)) for question in questions]
+
     answers = study.answers.visible().order_by("pk")
-    for pks in chunks(list(answers.values_list("pk", flat=True)), CHUNK):
+    all_pks = [pk for (pk,) in raw_rows(answers.values_list("pk"))]
+    for number, pks in enumerate(chunks(all_pks, CHUNK)):
+        progress(number * CHUNK, len(all_pks), "Writing the answers…")
         part = answers.filter(pk__range=(pks[0], pks[-1]))
-        counted = set(part.counted().values_list("pk", flat=True))
-        rows = part.values_list(
-            "pk", "item__key", "item__dialog__caller", "worker__channel", "worker__key",
-            "values", "seconds", "created_at",
+        counted = {pk for (pk,) in raw_rows(part.counted().values_list("pk"))}
+        columns = part.values_list(
+            "pk", "item__key", "item__dialog__caller", "worker_id", Cast("values", TextField()),
+            "seconds", Cast("created_at", TextField()),
         )  # fmt: skip
-        for pk, item, caller, channel, worker, values, seconds, moment in rows:
-            if not real_ids:
-                item = replaced_in_name(item, caller, caller_named(caller)) if caller else item
-                worker = worker and worker_named(channel, worker)
-            replies = (values.get(question.name) for question in questions)
-            stamp = f"{moment:%Y-%m-%dT%H:%M:%SZ}"
-            yield [item, worker, *replies, pk in counted, seconds, stamp, study.is_simulated]
+        rows = list(raw_rows(columns))
+        for pk, worker in Worker.objects.in_bulk({row[3] for row in rows} - set(workers)).items():
+            workers[pk] = worker.key if real_ids else pseudonyms.worker(worker.channel, worker.key)
+        yield [
+            (
+                item if real_ids or not caller else item_named(item, caller),
+                workers[worker_id],
+                *replies(values),
+                yes if pk in counted else no,
+                seconds,
+                f"{moment[:10]}T{moment[11:19]}Z",
+                is_simulated,
+            )
+            for pk, item, caller, worker_id, values, seconds, moment in rows
+        ]
 
 
-def _as_csv(rows: list[list[Any]]) -> str:
-    text = io.StringIO()
-    csv.writer(text).writerows(map(_cell, row) for row in rows)
-    return text.getvalue()
-
-
-def _cell(value: Any) -> Any:
-    if isinstance(value, list | bool):
-        return to_json(value)
-    return as_inert(value) if isinstance(value, str) else value
+def _as_cell(value: Any) -> Any:
+    return to_json(value) if isinstance(value, list | bool) else value

@@ -51,10 +51,14 @@ def export_corpus(
     return contents.counts | {"files": [str(file) for file in files]}
 
 
-def export_study(study: Study, format: Format, path: Path, *, real_ids: bool) -> dict[str, Any]:
+def export_study(
+    study: Study, format: Format, path: Path, *, real_ids: bool, progress: Progress | None = None
+) -> dict[str, Any]:
     with _draft_for(path) as draft:
         table = draft / f"answers{format.suffix}"
-        write_study(study, table, format=format.name, real_ids=real_ids)
+        write_study(
+            study, table, format=format.name, real_ids=real_ids, progress=progress or Progress()
+        )
         [file] = _deliver([table], path, is_folder=False)
     return {"answers": study.answers.visible().count(), "files": [str(file)]}
 

@@ -12,9 +12,11 @@ from annotation.formats.answers import read_answers
 from annotation.formats.files import File
 from annotation.management.layout import add_layout_arguments, layout_of
 from annotation.models import Study
+from annotation.models.studies import study_named
 from dialjury.accounts.models import Project
 from dialjury.commands import ProjectCommand
 from dialjury.errors import InputError
+from dialjury.typed import comma_list
 
 if TYPE_CHECKING:
     from annotation.questionnaires import Measure
@@ -41,11 +43,15 @@ class AnswersCommand(ProjectCommand):
         parser.add_argument("--question", metavar="NAME", help="only this one")
         add_layout_arguments(parser)
         parser.add_argument(
-            "--levels", type=_listed, default=[], metavar="A,B,…", help="a file's scale, from low"
+            "--levels",
+            type=comma_list,
+            default=[],
+            metavar="A,B,…",
+            help="a file's scale, from low",
         )
         parser.add_argument(
             "--off-scale",
-            type=_listed,
+            type=comma_list,
             default=[],
             metavar="A,B,…",
             help="a file's labels that are no rating, such as 'cannot tell'",
@@ -105,14 +111,3 @@ class AnswersCommand(ProjectCommand):
 
     def show_file(self, result: Mapping[str, Any]) -> None:
         self.show(result)
-
-
-def study_named(project: Project, name: str) -> Study:
-    if study := project.studies.filter(name=name).first():
-        return study
-    known = ", ".join(project.studies.order_by("name").values_list("name", flat=True)[:30])
-    raise InputError(f"There is no study “{name}”. Studies: {known or 'none yet'}.")
-
-
-def _listed(text: str) -> list[str]:
-    return [part.strip() for part in text.split(",") if part.strip()]

@@ -1,13 +1,11 @@
 """The report's tables, and their CSV and LaTeX."""
 
-import csv
-import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from scoring.exports.formulas import as_inert
+from dialjury.spreadsheets import as_csv
 from scoring.stats.titles import TITLES
 
 Card = dict[str, Any]
@@ -46,12 +44,7 @@ class Table:
         return [list(zip(map(_text, row), is_number, strict=True)) for row in self.rows]
 
     def csv(self) -> str:
-        text = io.StringIO()
-        csv.writer(text).writerows(
-            [as_inert(cell) if isinstance(cell, str) else cell for cell in row]
-            for row in [self.columns, *self.rows]
-        )
-        return text.getvalue()
+        return as_csv([self.columns, *self.rows])
 
     def latex(self) -> str:
         """For the booktabs package."""

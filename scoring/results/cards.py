@@ -5,6 +5,7 @@ from typing import Any
 from django.utils.safestring import SafeString
 
 from annotation.models import Study
+from annotation.pseudonyms import hide_callers
 from annotation.questionnaires import Measure, Questionnaire
 from scoring.charts.bars import Bar, bar_columns, heat_map
 from scoring.stats.titles import TITLES
@@ -12,13 +13,16 @@ from scoring.stats.titles import TITLES
 WANTED_RELIABILITY = 0.8
 
 
-def cards_of(study: Study, summary: dict[str, Any]) -> list[dict[str, Any]]:
+def cards_of(
+    study: Study, summary: dict[str, Any], *, real_ids: bool = False
+) -> list[dict[str, Any]]:
     questionnaire, found = study.questionnaire, summary["measures"]
     # Derived scores are what the questions were asked for, so they come first.
     measures = [m for m in questionnaire.measures.values() if m.name in found]
     measures.sort(key=lambda measure: not measure.is_derived)
     disputed = {row["item"] for one in found.values() for row in one["disputed"]}
     items = study.items.only("key", "dialog_id", "turn", "study_id").in_bulk(disputed)
+    hide_callers(study.project, items.values(), real_ids=real_ids)
     return [
         _card(measure, questionnaire, found[measure.name])
         | {

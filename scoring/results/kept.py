@@ -2,17 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
 from django.urls import reverse
-from django.utils import timezone
 
 from annotation.models import Study
-from dialjury.accounts.models import Project
 from dialjury.jobs.models import Job
-from dialjury.jobs.queue import Progress, enqueue
+from dialjury.jobs.queue import Progress, job_for
 from scoring.models.results import ConsensusBlock, Results
 from scoring.results.blocks import ITEMS_PER_BLOCK, ItemConsensus, unpack
 
@@ -21,8 +18,6 @@ VERSION = 2
 # How many answers a request may work through: more when it would otherwise show nothing.
 MAX_ANSWERS_AT_FIRST = 5_000
 MAX_ANSWERS_TO_UPDATE = 3_000
-# A page that reloads when its job ends must not start a failing job again and again.
-REST_AFTER_FAILURE = timedelta(minutes=10)
 
 
 def results_of(study: Study) -> tuple[Results | None, Job | None]:
@@ -95,16 +90,6 @@ def _job_for(study: Study) -> Job:
         arguments={"study_id": study.pk},
         key=f"results:{study.pk}",
     )
-
-
-def job_for(function: str, *, project: Project, key: str, **job: Any) -> Job:
-    """Enqueue it, unless one with this key is under way or has just failed."""
-    last = project.jobs.filter(key=key).order_by("pk").last()
-    if last and last.status != Job.Status.DONE:
-        ended_at = last.finished_at or timezone.now()
-        if timezone.now() - ended_at < REST_AFTER_FAILURE:
-            return last
-    return enqueue(function, project=project, key=key, **job)
 
 
 def _compute(study: Study, progress: Progress) -> Results:

@@ -1,20 +1,14 @@
 """Scoring one dialog within a request. Nothing is stored."""
 
-from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from annotation.formats.dialog import validate_dialog
 from annotation.models import Corpus
 from dialjury.errors import InputError
 from scoring.estimators.registry import entry_named
-from scoring.models import Run
 from scoring.training.histories import history_in
-from scoring.training.predicting import as_rows, estimator_of, examples_in
+from scoring.training.predicting import as_rows, examples_in, kept_estimator
 
-if TYPE_CHECKING:
-    from scoring.estimators.base import Estimator
-
-N_MODELS_KEPT = 16
 _NO_ROW = 0  # So it has no recordings either.
 
 
@@ -33,16 +27,10 @@ def score_dialog(corpus: Corpus, raw: object, *, target: str) -> dict[str, Any]:
         )
     for holder in (dialog, *dialog["turns"]):
         holder.pop("audio", None)
-    estimator, rows = _loaded(run, run.file), []
+    estimator, rows = kept_estimator(run.file), []
     histories = {_NO_ROW: history_in(corpus, dialog) if estimator.reads_history else None}
     if examples := examples_in([(_NO_ROW, dialog)], run.learns, estimator, histories):
         columns = estimator.predict_columns(list(examples.values()))
         rows = as_rows(examples, columns, out_of_fold=False)
     predictions = [row.as_record(run.learns) for row in rows]
     return {"model": run.pk, "target": target, "scale": run.scale, "predictions": predictions}
-
-
-@lru_cache(N_MODELS_KEPT)
-def _loaded(run: Run, file: str) -> "Estimator":
-    """Runs are equal by their id, which a restored site may use again; their files never are."""
-    return estimator_of(run)

@@ -28,6 +28,7 @@ Place = tuple[int, int | None]  # A dialog's row, and a turn or None.
 # Each chunk is read and written by itself, so that workers' answers never wait long.
 N_DIALOGS_PER_CHUNK = 900
 N_ROWS_PER_CHUNK = 5000
+N_MODELS_KEPT = 16
 
 
 class Predicted(NamedTuple):
@@ -137,12 +138,13 @@ def _in_chunks(
 def score_part(run_id: int, dialog_ids: list[int]) -> list[tuple[Any, ...]]:
     """A helper's side of `_in_chunks`."""
     run = Run.objects.defer("sections").get(pk=run_id)
-    estimator = partial(_kept_estimator, run.file)
+    estimator = partial(kept_estimator, run.file)
     return [tuple(row) for row in _stored_or_new(run, estimator, dialog_ids)]
 
 
-@lru_cache(maxsize=1)
-def _kept_estimator(file: str) -> "Estimator":
+@lru_cache(N_MODELS_KEPT)
+def kept_estimator(file: str) -> "Estimator":
+    """By its file, whose name is never used again; a restored site may reuse a run's id."""
     return estimator_of(Run(file=file))
 
 

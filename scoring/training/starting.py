@@ -16,7 +16,6 @@ from scoring.estimators.targets import target_named
 from scoring.models import Run
 from scoring.training.sources import source_named
 
-QUEUE = "training"
 MAX_SEED = 2**31 - 1
 # Answers come in streams. Retraining waits to gather them, the longer the more it costs, so that
 # it takes at most about a fifth of the training queue's time.
@@ -26,7 +25,7 @@ RETRAINING_DELAY_FACTOR = 4
 
 def start_training(corpus: Corpus, target: str, **options: Any) -> Job:
     """Queue the training. The options are `source`, `model`, `settings`, `seed` and `retrains`."""
-    return enqueue(**_training_job(corpus, target, **options), queue=QUEUE)
+    return enqueue(**_training_job(corpus, target, **options), queue=Job.TRAINING)
 
 
 def train_now(corpus: Corpus, target: str, **options: Any) -> Run:
@@ -75,7 +74,7 @@ def use_run(run: Run, *, take_over: bool = True) -> Job:
         project=run.corpus.project,
         title=f"Score {run.corpus.name} with model {run.pk}",
         arguments={"run_id": run.pk, "take_over": take_over},
-        queue=QUEUE,
+        queue=Job.TRAINING,
         key=f"score:{run.pk}:{take_over}",
     )
 
@@ -92,7 +91,7 @@ def keep_models_fresh() -> None:
             project=run.corpus.project,
             title=f"Retrain the {run.learns.noun} model of {run.corpus.name}",
             arguments={"run_id": run.pk},
-            queue=QUEUE,
+            queue=Job.TRAINING,
             key=f"retrain:{run.pk}",
             delay_seconds=max(MIN_RETRAINING_DELAY_SECONDS, RETRAINING_DELAY_FACTOR * run.seconds),
         )

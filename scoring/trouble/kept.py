@@ -6,10 +6,10 @@ from django.db.models import OuterRef, Subquery
 
 from annotation.models import Corpus
 from dialjury.jobs.models import Job
+from dialjury.jobs.queue import job_for
 from scoring.estimators.targets import TARGETS
 from scoring.models import Prediction
 from scoring.models.trouble import TroubleReport
-from scoring.results.kept import job_for
 from scoring.training.sources import teaches
 from scoring.trouble.kinds import KINDS
 

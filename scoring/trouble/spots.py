@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from annotation.formats.dialog import TurnData
 from annotation.models import Study
+from annotation.pseudonyms import Keys
 from annotation.questionnaires import built_in
 from annotation.snippets import snippet_at
 from annotation.studies import create_study_of
@@ -64,7 +65,7 @@ def _judged_turn(turns: list[TurnData], turn: int) -> int | None:
     return after.start if after else before.start if before and before.start else None
 
 
-def snippets_of(cases: Sequence[Case]) -> list[dict[str, Any]]:
+def snippets_of(cases: Sequence[Case], keys: Keys) -> list[dict[str, Any]]:
     """For each case, the turns around it. A flagged user turn follows the prompt it answers."""
     dialogs = dict(documents({case.dialog_id for case in cases}))
     found = []
@@ -77,7 +78,7 @@ def snippets_of(cases: Sequence[Case]) -> list[dict[str, Any]]:
             {
                 "case": case,
                 "title": KINDS[case.kind].one,
-                "key": dialogs[case.dialog_id]["id"],
+                "key": keys.shown(dialogs[case.dialog_id]["id"], case.dialog_id),
                 "system": dialogs[case.dialog_id].get("system", ""),
                 "turns": [(number, turns[number]) for number in near],
             }

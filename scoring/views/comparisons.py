@@ -1,9 +1,10 @@
 from typing import Any
 
 from django.http import HttpResponse, QueryDict
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import render
 from django.urls import path
 
+from annotation.lookups import corpus_of
 from dialjury.accounts.access import ProjectRequest, project_view
 from dialjury.accounts.models import Role
 from dialjury.errors import InputError
@@ -16,7 +17,7 @@ MAX_DIFFERENCES_SHOWN = 120
 
 @project_view(Role.RESEARCHER)
 def compare(request: ProjectRequest, pk: int) -> HttpResponse:
-    corpus = get_object_or_404(request.project.corpora.visible(), pk=pk)
+    corpus = corpus_of(request, pk)
     choices, groupings = choices_in(corpus), groupings_in(corpus)
     context: dict[str, Any] = {"corpus": corpus, "choices": choices, "groupings": groupings}
     if choices and groupings:

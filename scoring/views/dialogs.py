@@ -3,47 +3,31 @@
 from collections import defaultdict
 from typing import Any
 
-from django import forms
 from django.core.paginator import Paginator
-from django.db.models import QuerySet
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import render
 from django.urls import path
 
 from annotation.audio import playable
 from annotation.filters import dialogs_matching, search_terms
-from annotation.models import Corpus, Dialog
-from annotation.pseudonyms import Pseudonyms, replaced
-from annotation.views.studies import FilterForm
+from annotation.lookups import corpus_of, dialog_of, keys_for, sees_real_ids
+from annotation.models import Dialog
+from annotation.pseudonyms import Pseudonyms
 from dialjury.accounts.access import ProjectRequest, project_view
 from dialjury.accounts.models import Role
-from scoring.browsing import by_score, list_rows, verdicts_on
+from dialjury.typed import whole_number
+from scoring.browsing import in_order, list_rows, verdicts_on
 from scoring.features.repetition import repetitions
+from scoring.forms import ListForm
 from scoring.models import Run
 
 PAGE_SIZE = 50
 PAGES_AHEAD = 20
 
 
-class ListForm(FilterForm):
-    sort = forms.CharField(label="Order", required=False)
-
-    def __init__(self, *args: Any, runs: list[Run], **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        orders = [("", "As imported")]
-        for run in runs:
-            orders.append((run.target, f"{run.learns.title}, lowest first"))
-            orders.append((f"-{run.target}", f"{run.learns.title}, highest first"))
-        orders += [("-turns", "Longest first"), ("turns", "Shortest first")]
-        self.fields["sort"].widget = forms.Select({"data-submit": True}, orders)
-        self.fields["system"].widget.attrs["data-submit"] = True
-        self.fields["search"].label = "Search"
-        self.fields["search"].widget.attrs["placeholder"] = 'Words, a "phrase" or an id'
-
-
 @project_view(Role.RESEARCHER)
 def dialogs(request: ProjectRequest, pk: int) -> HttpResponse:
-    corpus = get_object_or_404(Corpus.objects.visible(), project=request.project, pk=pk)
+    corpus = corpus_of(request, pk)
     runs = list(Run.objects.current().filter(corpus=corpus).order_by("pk"))
     sortable = [run for run in runs if run.learns.unit == "dialog"]
     form = ListForm(request.GET, corpus=corpus, runs=sortable)
@@ -53,8 +37,7 @@ def dialogs(request: ProjectRequest, pk: int) -> HttpResponse:
     pks: Any = in_order(matching, form.cleaned_data.get("sort", ""), sortable)
 
     # A search reads dialogs, so it stops some pages ahead instead of counting all its matches.
-    wanted = request.GET.get("page", "")
-    number = int(wanted) if wanted.isdecimal() and len(wanted) < 9 else 1
+    number = whole_number(request.GET.get("page"), 1)
     limit = (number + PAGES_AHEAD - 1) * PAGE_SIZE
     if "search" in filters:
         found = list(pks[: limit + 1])
@@ -63,6 +46,7 @@ def dialogs(request: ProjectRequest, pk: int) -> HttpResponse:
         paginator, has_more = Paginator(pks, PAGE_SIZE), False
         paginator.count = matching.count()  # Far cheaper than counting through their scores.
     page = paginator.get_page(number)
+    pks, terms = list(page), search_terms(filters.get("search", ""))
     context = {
         "corpus": corpus,
         "form": form,
@@ -70,32 +54,22 @@ def dialogs(request: ProjectRequest, pk: int) -> HttpResponse:
         "page": page,
         "has_more": has_more,
         "runs": runs,
-        "rows": list_rows(list(page), runs, search_terms(filters.get("search", ""))),
+        "rows": list_rows(pks, runs, terms, keys_for(request, pks)),
     }
     return render(request, "dialogs/list.html", context)
 
 
-def in_order(matching: QuerySet[Dialog], sort: str, runs: list[Run]) -> QuerySet[Any]:
-    for run in runs:
-        if run.target == sort.removeprefix("-"):
-            return by_score(matching, run, highest_first=sort.startswith("-"))
-    order = {"turns": ["n_turns"], "-turns": ["-n_turns"]}.get(sort, [])
-    return matching.order_by(*order, "pk").values_list("pk", flat=True)
-
-
 @project_view(Role.RESEARCHER)
 def transcript(request: ProjectRequest, pk: int) -> HttpResponse:
-    visible = Dialog.objects.visible().filter(corpus__project=request.project)
-    dialog = get_object_or_404(visible.select_related("corpus"), pk=pk)
+    dialog = dialog_of(request, pk)
     verdicts = verdicts_on(dialog)
-    if dialog.caller and request.role < Role.REQUESTER:
-        names = dialog.caller, Pseudonyms(request.project).caller(dialog.caller)
-        dialog.meta, dialog.events = replaced([dialog.meta, dialog.events], *names)
+    audible = playable([dialog])
+    if not sees_real_ids(request):
+        Pseudonyms(request.project).hide_caller(dialog)
     events = defaultdict(list)
     for event in dialog.events:
         events[max(0, min(event["before_turn"], dialog.n_turns))].append(event)
     repeated = repetitions(dialog.turns)
-    audible = playable([dialog])
     others = dialogs_matching(dialog.corpus, {}).values_list("pk", flat=True)
     context = {
         "corpus": dialog.corpus,

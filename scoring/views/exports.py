@@ -1,12 +1,12 @@
-from django.core.files.storage import default_storage
-from django.http import FileResponse, Http404, HttpResponseBase
-from django.shortcuts import get_object_or_404, redirect, render
+from django.http import HttpResponseBase
+from django.shortcuts import redirect, render
 from django.urls import path
 
+from annotation.lookups import corpus_of
 from annotation.models import Answer
 from dialjury.accounts.access import ProjectRequest, project_view, require_role
 from dialjury.accounts.models import Role
-from dialjury.jobs.models import Job
+from scoring.attachments import attachment, stored_export
 from scoring.exports import downloads
 from scoring.exports.formats import FORMATS, format_named
 
@@ -16,7 +16,7 @@ N_RECENT = 10
 @project_view(Role.RESEARCHER)
 def exports(request: ProjectRequest, pk: int) -> HttpResponseBase:
     """Researchers export with pseudonyms; real ids take a requester."""
-    corpus = get_object_or_404(request.project.corpora.visible(), pk=pk)
+    corpus = corpus_of(request, pk)
     if request.method == "POST":
         format, real_ids = format_named(request.POST.get("format", "")), "real_ids" in request.POST
         if real_ids:
@@ -44,24 +44,7 @@ def exports(request: ProjectRequest, pk: int) -> HttpResponseBase:
 
 @project_view(Role.RESEARCHER)
 def download_export(request: ProjectRequest, pk: int, job: int) -> HttpResponseBase:
-    return stored_export(request, pk, job)
-
-
-def stored_export(request: ProjectRequest, pk: int, job: int) -> FileResponse:
-    corpus = get_object_or_404(request.project.corpora, pk=pk)
-    done = get_object_or_404(downloads.export_jobs(corpus), pk=job, status=Job.Status.DONE)
-    if done.arguments["real_ids"]:
-        require_role(request, Role.REQUESTER)
-    if not default_storage.exists(done.result["file"]):
-        raise Http404
-    return attachment(default_storage.open(done.result["file"]), done.result["name"])
-
-
-def attachment(file: object, name: str) -> FileResponse:
-    response = FileResponse(file, as_attachment=True, filename=name)
-    response.block_size = 2**20  # The default of 4 kB makes a large download slow.
-    response["Cache-Control"] = "private, no-store"
-    return response
+    return stored_export(request, downloads.export_jobs(corpus_of(request, pk)), job)
 
 
 urlpatterns = [

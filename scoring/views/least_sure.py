@@ -1,22 +1,17 @@
-from django import forms
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.urls import path
 
 from dialjury.accounts.access import ProjectRequest, project_view
 from dialjury.accounts.models import Role
-from scoring.models import Run
-from scoring.training.least_sure import MAX_ITEMS, study_of_least_sure
-
-
-class LeastSureForm(forms.Form):
-    n_items = forms.IntegerField(label="Items", initial=100, min_value=1, max_value=MAX_ITEMS)
-    name = forms.CharField(label="Name of the study", required=False, help_text="Optional.")
+from scoring.forms import LeastSureForm
+from scoring.lookups import run_of
+from scoring.training.least_sure import study_of_least_sure
 
 
 @project_view(Role.REQUESTER)
 def least_sure(request: ProjectRequest, pk: int) -> HttpResponse:
-    run = get_object_or_404(Run.objects.complete(), pk=pk, corpus__project=request.project)
+    run = run_of(request, pk)
     form = LeastSureForm(request.POST or None)
     if form.is_valid():
         study = study_of_least_sure(run, **form.cleaned_data)

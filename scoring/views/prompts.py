@@ -2,37 +2,23 @@
 
 from typing import Any
 
-from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.urls import path
 
-from annotation.models import Corpus
+from annotation.lookups import corpus_of
 from dialjury.accounts.access import ProjectRequest, project_view, require_role
 from dialjury.accounts.models import Role
 from dialjury.errors import InputError
-from scoring.features.date.scheme import DOMAINS, SPEECH_ACTS
-
-
-class PatternForm(forms.Form):
-    text = forms.CharField(
-        label="Pattern",
-        help_text="* or <name> is any words, (a|b) a choice, [a] optional, and <number>, <time>, "
-        "<date> or <price> an entity. Case and punctuation do not count.",
-    )
-    speech_act = forms.ChoiceField(
-        choices={"": "Choose"} | {act: act.replace("_", " ").capitalize() for act in SPEECH_ACTS}
-    )
-    domain = forms.ChoiceField(choices={"": "The act's usual one"} | DOMAINS, required=False)
-    subtask = forms.CharField(required=False, help_text="Left empty, the words decide.")
+from scoring.forms import PatternForm
 
 
 @project_view(Role.RESEARCHER)
 def prompts(request: ProjectRequest, pk: int) -> HttpResponse:
     from scoring.prompts import add_pattern, survey  # It compiles the entities' expressions.
 
-    corpus = get_object_or_404(Corpus.objects.visible(), project=request.project, pk=pk)
+    corpus = corpus_of(request, pk)
     form = PatternForm(initial={"text": request.GET.get("pattern", "")})
     own = request.project.prompt_patterns
     if request.method == "POST":

@@ -9,7 +9,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 
-from annotation.models import Corpus
+from annotation.lookups import corpus_of, keys_for
 from dialjury.accounts.access import ProjectRequest, project_view, require_role
 from dialjury.accounts.models import Role
 from scoring.models.trouble import TroubleReport
@@ -38,7 +38,7 @@ def _choices(request: ProjectRequest, report: TroubleReport) -> dict[str, Any]:
 
 @project_view(Role.RESEARCHER)
 def trouble(request: ProjectRequest, pk: int) -> HttpResponse:
-    corpus = get_object_or_404(Corpus.objects.visible(), project=request.project, pk=pk)
+    corpus = corpus_of(request, pk)
     report, job = report_of(corpus)
     context: dict[str, Any] = {"corpus": corpus, "report": report, "job": job}
     if report and report.totals:
@@ -73,7 +73,7 @@ def trouble(request: ProjectRequest, pk: int) -> HttpResponse:
 
 @project_view(Role.RESEARCHER)
 def trouble_spot(request: ProjectRequest, pk: int, key: int) -> HttpResponse:
-    corpus = get_object_or_404(Corpus.objects.visible(), project=request.project, pk=pk)
+    corpus = corpus_of(request, pk)
     report = get_object_or_404(TroubleReport, corpus=corpus, version=VERSION)
     context = _choices(request, report)
     kind, kinds = context["kind"], context["kinds"]
@@ -90,7 +90,7 @@ def trouble_spot(request: ProjectRequest, pk: int, key: int) -> HttpResponse:
         "corpus": corpus,
         "spot": spot,
         "page": page,
-        "snippets": snippets_of(list(page)),
+        "snippets": snippets_of(list(page), keys_for(request, (case.dialog_id for case in page))),
         "n_flagged": tally(spot.counts, kind).n_flagged,
         "totals": [(k, tally(spot.counts, k.target), report.sources[k.target]) for k in kinds],
         "by_system": rates_chart(

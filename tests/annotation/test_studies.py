@@ -1,12 +1,11 @@
 import pytest
 from django.urls import reverse
 
-from annotation import studies
+from annotation import forms, studies
 from annotation.filters import dialogs_matching
 from annotation.models import Answer, Item, Study
 from annotation.questionnaires import built_in, from_spec
 from annotation.studies import create_study, create_study_job
-from annotation.views import studies as views
 from dialjury.accounts.models import Role
 from dialjury.errors import InputError
 from tests.corpora import corpus_of, dialog
@@ -149,7 +148,7 @@ def test_a_researcher_cannot_set_up_a_study(client_of, corpus):
 
 
 def test_a_large_study_is_a_job_that_is_safe_to_repeat(client_of, corpus, run_jobs, monkeypatch):
-    monkeypatch.setattr(views, "MAX_DIALOGS_WITHOUT_A_JOB", 10)
+    monkeypatch.setattr(forms, "MAX_DIALOGS_WITHOUT_A_JOB", 10)
     new = reverse("new_study", args=["default", corpus.pk])
     client_of().post(new, {"questionnaire": "satisfaction"})
     assert not Study.objects.exists()

@@ -151,7 +151,7 @@ def test_a_link_lists_who_is_owed_what_until_it_is_settled(study, client_of):
     form = dict(re.findall(r'name="(until|total)" value="(.*?)"', client.get(url).text)[:2])
 
     def owed():
-        lines = client.get(f"{url}owed.csv").content.decode("utf-8-sig").splitlines()
+        lines = client.get(f"{url}owed.csv").getvalue().decode("utf-8-sig").splitlines()
         return [(row["worker"], row["owed"]) for row in csv.DictReader(lines)]
 
     assert owed() == [("'=ann", "0.20"), ("zoë", "1.10")]

@@ -58,7 +58,7 @@ def test_an_estimate_leaves_nothing_behind(study):
         ([*NEW, "--raters=0"], "--raters: Ensure"),
         ([*NEW, "--reward=NaN"], "--reward: Enter a number"),
         ([*NEW, "--countries=US"], "cannot check qualifications"),
-        (["--corpus=trams", "--questionnaire=satisfaction"], "Known corpora: buses"),
+        (["--corpus=trams", "--questionnaire=satisfaction"], "Choose from: buses"),
         (["--study=nothing"], "no study named"),
         ([*NEW, "--study=buses/satisfaction"], "another --questionnaire"),
     ],

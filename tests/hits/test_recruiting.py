@@ -7,7 +7,7 @@ import pytest
 
 from annotation.models import Worker
 from dialjury.errors import InputError
-from hits.batches import lifecycle as batches
+from hits.batches import lifecycle
 from hits.batches.lifecycle import create_batch, extend_batch
 from hits.batches.places import add_raters
 from hits.models import Batch
@@ -40,7 +40,7 @@ def test_only_the_invited_get_in(study, client_of):
     batch, other, client = link(study, invite_only=True), link(study), client_of()
     url = f"/p/default/batches/{batch.pk}/invitations/"
     client.post(url, {"names": "Ann\r\n\r\n ann \r\nbob@example.org"})
-    _, (_, ann), (_, bob) = csv.reader(client.get(f"{url}?csv").text.splitlines())
+    _, (_, ann), (_, bob) = csv.reader(client.get(f"{url}?csv").getvalue().decode().splitlines())
     assert "bob@example.org" in client.get(url).text
     assert len(Page(ann).send().answer_all()[1]) == 3
     assert not study.batches.self_declared().exists()
@@ -101,7 +101,7 @@ def test_raters_are_added_for_just_the_chosen_items(project, items_per_hit):
 
 
 def test_a_large_batch_is_set_up_by_a_job_that_resumes(project, client_of, run_jobs, monkeypatch):
-    study, insert, calls = make_study(project, 5), batches.insert_rows, []
+    study, insert, calls = make_study(project, 5), lifecycle.insert_rows, []
 
     def killed_once(*arguments, **options):
         calls.append(insert(*arguments, **options))
@@ -109,13 +109,13 @@ def test_a_large_batch_is_set_up_by_a_job_that_resumes(project, client_of, run_j
             raise SystemExit
 
     monkeypatch.setattr("hits.views.batches.MAX_ITEMS_IN_REQUEST", 4)
-    monkeypatch.setattr(batches, "HITS_PER_COMMIT", 2)
-    monkeypatch.setattr(batches, "insert_rows", killed_once)
+    monkeypatch.setattr(lifecycle, "HITS_PER_COMMIT", 2)
+    monkeypatch.setattr(lifecycle, "insert_rows", killed_once)
     form = {"channel": "link", "key": "f" * 24, "raters": 1, "countries": "hidden, so ignored"}
     page = client_of().post(f"/p/default/studies/{study.pk}/publish/", form, follow=True)
     batch = Batch.objects.get()
     with pytest.raises(SystemExit):
-        batches.store_hits(batch)
+        lifecycle.store_hits(batch)
     assert "Setting up" in page.text and batch.hits.count() == 2
     assert "being set up" in Page(f"/work/{batch.key}/").text
     run_jobs()

@@ -4,6 +4,7 @@ from typing import Any
 from django.core.management import CommandParser
 
 from annotation.models.corpora import corpus_named
+from annotation.models.studies import study_named
 from dialjury.accounts.models import Project
 from dialjury.commands import ProjectCommand
 from dialjury.errors import InputError
@@ -40,11 +41,11 @@ def _chosen(project: Project, options: dict[str, Any]) -> Thing:
         return project
     if options["corpus"] is not None:
         return corpus_named(project, options["corpus"])
+    if options["study"] is not None:
+        return study_named(project, options["study"])
     found: Thing | None
-    kind = next(kind for kind in ("study", "batch", "model") if options[kind] is not None)
-    if kind == "study":
-        found = project.studies.filter(name=options[kind]).first()
-    elif kind == "batch":
+    kind = "model" if options["batch"] is None else "batch"
+    if kind == "batch":
         found = Batch.objects.filter(study__project=project, pk=options[kind]).first()
     else:
         found = Run.objects.filter(corpus__project=project, pk=options[kind]).first()

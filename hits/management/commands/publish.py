@@ -7,6 +7,7 @@ from django.core.management import CommandParser
 
 from annotation.library import questionnaire_for_command
 from annotation.models import Study
+from annotation.models.corpora import corpus_named
 from annotation.questionnaires import built_in_names
 from annotation.studies import create_study
 from dialjury.accounts.models import Project
@@ -19,6 +20,7 @@ from hits.batches.planning import cost_of, plan_batch
 from hits.channels.base import ChannelError
 from hits.forms import BatchForm, TotalForm, checked, first_error
 from hits.marketplaces.clients import entry_url, private_sandbox, terms_of, uses_sandbox
+from hits.marketplaces.publishing import publishing_job
 from hits.models import Batch
 
 
@@ -109,13 +111,7 @@ class Command(ProjectCommand):
     def _publish(self, batch: Batch) -> None:
         try:
             with private_sandbox() if batch.is_mturk and uses_sandbox() else nullcontext():
-                run_now(
-                    "hits.marketplaces.publishing.publish_batch",
-                    project=batch.study.project,
-                    title=f"Publish batch {batch.pk} of {batch.study.name}",
-                    arguments={"batch_id": batch.pk},
-                    key=f"publish-{batch.pk}",
-                )
+                run_now(**publishing_job(batch))
         except ChannelError as error:
             raise InputError(f"{error} The same command resumes this batch.") from error
 
@@ -128,12 +124,8 @@ def _new_study(project: Project, options: dict[str, Any]) -> Study:
     if not (options["corpus"] and options["questionnaire"]):
         unknown = f"There is no study named “{options['study']}”. " if options["study"] else ""
         raise InputError(f"{unknown}Give --corpus and --questionnaire to set up a study.")
-    corpus = project.corpora.filter(name=options["corpus"]).first()
-    if corpus is None:
-        known = ", ".join(project.corpora.values_list("name", flat=True)) or "none"
-        raise InputError(f"There is no corpus named “{options['corpus']}”. Known corpora: {known}.")
     return create_study(
-        corpus,
+        corpus_named(project, options["corpus"]),
         options["questionnaire"],
         name=options["study"],
         sample=options["sample"],

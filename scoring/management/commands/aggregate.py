@@ -1,6 +1,5 @@
-import csv
-import io
 from collections.abc import Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +8,7 @@ from django.core.management import CommandParser
 
 from annotation.models import Study
 from dialjury.errors import InputError
-from scoring.exports.formulas import as_inert
+from dialjury.spreadsheets import as_csv
 from scoring.management.answers import AnswersCommand, Questions
 from scoring.results.gold_files import with_gold_file
 from scoring.stats.consensus import METHODS, aggregate, fit
@@ -69,14 +68,9 @@ class Command(AnswersCommand):
         return {"items": records}
 
     def show(self, result: Mapping[str, Any]) -> None:
-        text = io.StringIO()
-        writer = csv.writer(text, lineterminator="\n")
-        writer.writerow(self.columns)
-        writer.writerows(
-            [as_inert(cell) if isinstance(cell, str) else cell for cell in record.values()]
-            for record in result.get("items") or result.get("workers", [])
-        )
-        self.stdout.write(text.getvalue(), ending="")
+        records = result.get("items") or result.get("workers", [])
+        rows = chain([self.columns], (record.values() for record in records))
+        self.stdout.write(as_csv(rows, line_end="\n"), ending="")
 
 
 def _workers(ratings: Ratings, options: dict[str, Any]) -> pd.DataFrame:

@@ -5,12 +5,12 @@ from typing import Any
 from django.core.management import CommandParser
 
 from annotation.models.corpora import corpus_named
+from annotation.models.studies import study_named
 from dialjury.accounts.models import Project
 from dialjury.commands import ProjectCommand
 from dialjury.errors import InputError
 from scoring.exports.formats import FORMATS, TABLES, format_named
 from scoring.exports.writing import export_corpus, export_study
-from scoring.management.answers import study_named
 
 MAX_LISTED = 20
 

@@ -1,5 +1,5 @@
-import csv
 from collections.abc import Mapping
+from itertools import chain
 from typing import Any
 
 from django.core.management import CommandParser
@@ -9,7 +9,7 @@ from dialjury.accounts.models import Project
 from dialjury.commands import ProjectCommand
 from dialjury.errors import InputError
 from dialjury.jobs.queue import Progress
-from scoring.exports.formulas import as_inert
+from dialjury.spreadsheets import as_csv
 from scoring.models import Run
 from scoring.training.predicting import predictions_for
 
@@ -42,6 +42,6 @@ class Command(ProjectCommand):
 
     def show(self, result: Mapping[str, Any]) -> None:
         rows = result["predictions"]
-        writer = csv.writer(self.stdout, lineterminator="\n")
-        writer.writerow(rows[0] if rows else ["dialog", "turn", "prediction"])
-        writer.writerows([as_inert(row["dialog"]), *list(row.values())[1:]] for row in rows)
+        header = rows[0] if rows else ["dialog", "turn", "prediction"]
+        table = chain([header], (row.values() for row in rows))
+        self.stdout.write(as_csv(table, line_end="\n"), ending="")

@@ -4,11 +4,11 @@ from typing import Any
 
 from django.core.management import CommandParser
 
+from annotation.models.studies import study_named
 from dialjury.accounts.models import Project
 from dialjury.commands import ProjectCommand
 from dialjury.errors import InputError
 from dialjury.jobs.queue import Progress
-from scoring.management.answers import study_named
 from scoring.reporting.document import report_files, report_html
 from scoring.results.kept import current_results
 

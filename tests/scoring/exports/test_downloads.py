@@ -70,3 +70,16 @@ def test_the_command_counts_what_it_wrote(corpus, tmp_path):
     assert json.loads(out.getvalue()) == counts | {"files": [str(path)]}
     with pytest.raises(CommandError, match="Choose from: calls"):
         call_command("export", corpus="cals", output=str(path))
+
+
+def test_many_answers_give_the_same_table_through_a_job(client_of, corpus, run_jobs, monkeypatch):
+    client, study = client_of(Role.RESEARCHER), corpus.studies.filter(answers__isnull=False)[0]
+    url = reverse("study_answers", args=[corpus.project.slug, study.pk])
+    at_once = body_of(client.get(url))
+    monkeypatch.setattr(downloads, "MAX_ANSWERS_AT_ONCE", 1)
+    Job.objects.all().delete()
+    assert client.get(url).status_code == 302
+    (job,) = run_jobs()
+    assert f"{url}{job.pk}/" in client.get(job.result["url"]).text
+    assert body_of(client.get(f"{url}{job.pk}/")) == at_once
+    assert client_of(None).get(f"{url}{job.pk}/").status_code == 404

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from annotation.importing import import_dialogs
 from dialjury.accounts.projects import project_named
 from dialjury.errors import InputError
+from dialjury.spreadsheets import as_inert
 from scoring.exports import contents
 from scoring.exports.formats import FORMATS
-from scoring.exports.formulas import as_inert
 from scoring.exports.writing import export_corpus
 
 _numbers = count()
