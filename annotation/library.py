@@ -2,9 +2,9 @@
 
 from django.db import IntegrityError, transaction
 
-from annotation.importing.rows import to_json
 from annotation.models import OwnQuestionnaire
 from annotation.questionnaires import Questionnaire, built_in, built_in_names, from_argument
+from annotation.rows import to_json
 from dialjury.accounts.models import Project
 from dialjury.errors import InputError
 

@@ -15,9 +15,9 @@ from django.utils import timezone
 
 from annotation.filters import Filters, dialogs_matching
 from annotation.formats.dialog import MAX_NAME_LENGTH, TurnData
-from annotation.importing.rows import insert_rows
 from annotation.models import Corpus, Dialog, Item, Study
 from annotation.questionnaires import Questionnaire, built_in, from_spec
+from annotation.rows import insert_rows
 from annotation.snippets import judged_turns
 from dialjury.errors import InputError
 

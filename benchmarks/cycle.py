@@ -23,8 +23,8 @@ REPLIES = b"q1=4&q2=5&q3=4&q4=3&q5=7"
 
 def make_batch(project: Any, n_items: int) -> Any:
     from annotation.importing import import_dialogs
-    from annotation.importing.rows import insert_rows
     from annotation.models import Item
+    from annotation.rows import insert_rows
     from annotation.studies import create_study
     from hits.batches.lifecycle import create_batch
     from hits.demo.generator import generate
@@ -46,8 +46,8 @@ def nearly_finish(batch: Any) -> None:
     """Have others fill every HIT but the last few."""
     from django.utils import timezone
 
-    from annotation.importing.rows import insert_rows, to_json
     from annotation.models import Answer
+    from annotation.rows import insert_rows, to_json
     from hits.models import Assignment
     from hits.work.answering import worker_named
 

@@ -1,5 +1,6 @@
 """Settings come from environment variables; with none set, the site is embedded in one folder."""
 
+import gc
 import hmac
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,10 @@ from urllib.parse import quote, urlsplit
 import environ
 
 from dialjury.home import open_home, own_secret_key
+
+# Parsed dialogs are millions of small containers without cycles. At Python's own threshold, looking
+# through them takes up to a third of an import, an export or a scoring.
+gc.set_threshold(100_000)
 
 env = environ.Env()
 

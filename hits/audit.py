@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from django.contrib.auth.models import User
 
-from annotation.importing.rows import insert_rows
+from annotation.rows import insert_rows
 from hits.models import AuditEvent, Batch
 
 AUTOMATIC, MARKETPLACE, COMMAND = "(automatic)", "(the marketplace)", "(a command)"

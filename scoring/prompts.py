@@ -6,8 +6,8 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from annotation.importing.rows import raw_rows
 from annotation.models import Corpus, Dialog
+from annotation.rows import raw_rows
 from dialjury.accounts.models import Project
 from dialjury.errors import InputError
 from scoring.features.date.entities import prompt_pattern

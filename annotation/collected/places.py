@@ -2,8 +2,8 @@
 
 from annotation.formats.answers import Sheet
 from annotation.formats.answers.sheet import listed
-from annotation.importing.rows import chunks
 from annotation.models import Corpus
+from annotation.rows import chunks
 from dialjury.errors import InputError
 
 Place = tuple[int | None, int | None]  # A dialog's primary key, and a turn in it.

@@ -16,10 +16,10 @@ from annotation.formats.answers import Sheet
 from annotation.formats.answers.sheet import listed
 from annotation.formats.dialog import MAX_NAME_LENGTH
 from annotation.importing.ratings import canonical
-from annotation.importing.rows import chunks, insert_rows, to_json
 from annotation.importing.workers import workers_named
 from annotation.models import Answer, Corpus, Item, Study
 from annotation.questionnaires import Questionnaire, Unit
+from annotation.rows import chunks, insert_rows, to_json
 from annotation.signals import answers_imported
 from annotation.studies import building, check_study_name, hidden_study
 from dialjury.accounts.models import Project

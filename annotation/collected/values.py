@@ -10,7 +10,6 @@ from annotation.formats.answers.sheet import LABEL, listed
 from annotation.formats.numbers import MISSING, is_number
 from annotation.formats.tables import column_key
 from annotation.importing.ratings import canonical
-from annotation.importing.rows import to_json
 from annotation.questionnaires import (
     Question,
     Questionnaire,
@@ -18,6 +17,7 @@ from annotation.questionnaires import (
     check_values,
     infer_questionnaire,
 )
+from annotation.rows import to_json
 from dialjury.errors import InputError
 
 KINDS = {"nominal": "nominal", "ordinal": "ordinal", "interval": "number"}

@@ -10,10 +10,10 @@ from django.db.models import Max
 
 from annotation.importing.lifecycle import writing
 from annotation.importing.ratings import RatingCollector, Ratings, canonical
-from annotation.importing.rows import chunks, insert_rows, to_json
 from annotation.importing.workers import workers_named
 from annotation.models import Answer, Dialog, Import, Item, Study
 from annotation.questionnaires import check_values
+from annotation.rows import chunks, insert_rows, to_json
 from annotation.signals import answers_imported
 from dialjury.errors import InputError
 from dialjury.jobs.queue import Progress

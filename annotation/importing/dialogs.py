@@ -10,8 +10,9 @@ from annotation.formats.dialog import DialogData
 from annotation.formats.files import MB
 from annotation.importing.lifecycle import writing
 from annotation.importing.merging import merge
-from annotation.importing.rows import Spool, chunks, insert_rows, to_json
+from annotation.importing.spool import Spool
 from annotation.models import Corpus, Dialog, Import
+from annotation.rows import chunks, insert_rows, to_json
 from dialjury.errors import InputError
 
 _FIELDS = (

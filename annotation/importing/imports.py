@@ -16,8 +16,9 @@ from annotation.importing.lifecycle import importing, writing
 from annotation.importing.ratings import RatingCollector
 from annotation.importing.recordings import Named, store_recordings
 from annotation.importing.restoring import Restorer
-from annotation.importing.rows import Spool, seldom_collecting, to_json
+from annotation.importing.spool import Spool
 from annotation.models import Import
+from annotation.rows import to_json
 from dialjury.accounts.models import Project
 from dialjury.errors import InputError
 from dialjury.jobs.queue import Progress
@@ -101,7 +102,7 @@ def _store(
     recordings: Sequence[Named] = (),
 ) -> None:
     """`recordings` may fill up while `placed` is read."""
-    with seldom_collecting(), TemporaryFile() as additions, TemporaryFile() as ratings:
+    with TemporaryFile() as additions, TemporaryFile() as ratings:
         dialogs = DialogWriter(record, Spool(additions))
         collector = RatingCollector(record.corpus, Spool(ratings))
         for place, dialog in placed:

@@ -12,7 +12,7 @@ from django.utils import timezone
 from annotation.formats.dialog import DialogData, validate_dialog
 from annotation.importing.dialogs import DialogWriter
 from annotation.importing.lifecycle import clean_corpus_name
-from annotation.importing.rows import Spool
+from annotation.importing.spool import Spool
 from annotation.models import Corpus, Import, Study
 from dialjury.accounts.models import Project
 from dialjury.errors import InputError

@@ -6,9 +6,10 @@ from typing import Any
 import orjson
 
 from annotation.formats.dialog import AnswerData, DecisionData, DialogData
-from annotation.importing.rows import Spool, to_json
+from annotation.importing.spool import Spool
 from annotation.models import Corpus, Study
 from annotation.questionnaires import Questionnaire, check_values, from_spec, infer_questionnaire
+from annotation.rows import to_json
 from dialjury.errors import InputError
 
 

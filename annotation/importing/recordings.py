@@ -9,8 +9,8 @@ from django.core.files.storage import default_storage
 from annotation.formats.files import File
 from annotation.formats.recordings import audio_type
 from annotation.importing.lifecycle import writing
-from annotation.importing.rows import chunks
 from annotation.models import Dialog, Import, Recording
+from annotation.rows import chunks
 from dialjury.errors import InputError
 from dialjury.jobs.queue import Progress
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from annotation.importing.rows import chunks
 from annotation.models import Study, Worker
+from annotation.rows import chunks
 
 
 def workers_named(study: Study, names: Iterable[str]) -> dict[str, int]:

@@ -9,8 +9,8 @@ from django.db import transaction
 from django.utils import timezone
 
 from annotation.importing import import_dialogs
-from annotation.importing.rows import chunks, insert_rows, to_json
 from annotation.models import Answer, Worker
+from annotation.rows import chunks, insert_rows, to_json
 from annotation.studies import create_study
 from hits.batches.lifecycle import create_batch
 from hits.demo.crowd import make_crowd

@@ -10,8 +10,8 @@ from django.db import transaction
 from django.db.models import F, Sum
 from django.utils import timezone
 
-from annotation.importing.rows import chunks, insert_rows, to_json
 from annotation.models import Study
+from annotation.rows import chunks, insert_rows, to_json
 from dialjury.errors import InputError
 from hits import audit
 from hits.batches.budget import committed, lock

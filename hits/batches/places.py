@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
-from annotation.importing.rows import chunks, insert_rows, to_json
+from annotation.rows import chunks, insert_rows, to_json
 from dialjury.errors import InputError
 from hits.batches.budget import lock, place_cost, room_in
 from hits.batches.planning import ratable_items

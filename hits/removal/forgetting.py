@@ -10,8 +10,8 @@ from django.db.models import Count, F, QuerySet, Sum
 from django.db.models.functions import Greatest
 from django.urls import reverse
 
-from annotation.importing.rows import chunks
 from annotation.models import Answer, Dialog, Import, Item, Recording, Study, Worker
+from annotation.rows import chunks
 from annotation.signals import worker_erased
 from dialjury.accounts.models import Project
 from dialjury.errors import InputError

@@ -9,8 +9,8 @@ from django.urls import reverse
 from django.utils import timezone
 
 from annotation.importing.lifecycle import discard
-from annotation.importing.rows import chunks
 from annotation.models import Answer, Corpus, Dialog, Item, Study
+from annotation.rows import chunks
 from dialjury.accounts.models import Project
 from dialjury.errors import InputError
 from dialjury.jobs.models import Job

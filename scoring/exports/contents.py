@@ -8,9 +8,9 @@ import orjson
 from django.db.models import Q, TextField
 from django.db.models.functions import Cast
 
-from annotation.importing.rows import raw_rows
 from annotation.models import Answer, Corpus, Dialog, Worker
 from annotation.pseudonyms import Pseudonyms, replaced, replaced_in_name
+from annotation.rows import raw_rows
 from dialjury.jobs.queue import Progress
 from scoring.exports.derived import Entry, consensus_in, current_predictions
 

@@ -12,8 +12,8 @@ import orjson
 from django.db.models import TextField
 from django.db.models.functions import Cast
 
-from annotation.importing.rows import raw_rows
 from annotation.models import Corpus, Study
+from annotation.rows import raw_rows
 from scoring.models import Run
 
 # A dialog's primary key, the turn's number or None for the whole dialog, and what is said of it.

@@ -9,9 +9,9 @@ import orjson
 from django.db.models import TextField
 from django.db.models.functions import Cast
 
-from annotation.importing.rows import chunks, raw_rows, to_json
 from annotation.models import Study, Worker
 from annotation.pseudonyms import Pseudonyms
+from annotation.rows import chunks, raw_rows, to_json
 from dialjury.errors import InputError
 from dialjury.jobs.queue import Progress
 from dialjury.spreadsheets import MARK, as_csv

@@ -1,6 +1,5 @@
 """Writing an export to a path. Files appear only once all of them are whole."""
 
-import gc
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -43,9 +42,8 @@ def export_corpus(
         options["names"] = [table or "ratings"] if table or is_one_table else format.tables
     write = import_string(f"scoring.exports.{format.module}.write")
     with _draft_for(path) as draft:
-        with _collecting_paused():
-            contents = Contents(corpus, real_ids=real_ids, progress=progress)
-            write(contents, draft, **options)
+        contents = Contents(corpus, real_ids=real_ids, progress=progress)
+        write(contents, draft, **options)
         is_folder = format.is_folder and not is_one_table
         files = _deliver(sorted(draft.iterdir()), path, is_folder=is_folder)
     return contents.counts | {"files": [str(file) for file in files]}
@@ -92,15 +90,3 @@ def _zipped(files: list[Path]) -> Path:
             with file.open("rb") as source, archive.open(file.name, "w", force_zip64=is_huge) as to:
                 shutil.copyfileobj(source, to)
     return path
-
-
-@contextmanager
-def _collecting_paused() -> Iterator[None]:
-    """Parsed dialogs hold no cycles, yet their many dicts keep setting the collector off."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

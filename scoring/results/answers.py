@@ -15,9 +15,9 @@ import pandas as pd
 from django.db.models import BigIntegerField, Q, TextField
 from django.db.models.functions import Cast, Coalesce
 
-from annotation.importing.rows import raw_rows
 from annotation.models import Answer, Study
 from annotation.questionnaires import Measure
+from annotation.rows import raw_rows
 from scoring.stats.consensus import aggregate, vote_shares
 from scoring.stats.ratings import UNKNOWN_WORKER, Ratings, make_ratings
 

@@ -10,7 +10,7 @@ from django.core.files.storage import default_storage
 from django.urls import reverse
 from django.utils import timezone
 
-from annotation.importing.rows import chunks
+from annotation.rows import chunks
 from dialjury.jobs.queue import Progress
 from scoring.estimators import analyses, refits, validation
 from scoring.estimators.files import dump_model
@@ -18,7 +18,7 @@ from scoring.estimators.registry import entry_named
 from scoring.models import Run
 from scoring.models.patterns import patterns_of
 from scoring.training import predicting, yardsticks
-from scoring.training.barge_in_report import barge_in_sections
+from scoring.training.barge_in_sections import barge_in_sections
 from scoring.training.datasets import dataset_for
 from scoring.training.listening import clip_sections, listen_to
 from scoring.training.ratings import Ratings, ratings_for

@@ -9,8 +9,8 @@ from django.core.files.storage import default_storage
 from django.db.models import QuerySet
 
 from annotation.formats.dialog import DialogData
-from annotation.importing.rows import chunks
 from annotation.models import Corpus, Dialog, Recording
+from annotation.rows import chunks
 from dialjury.jobs.queue import Progress
 from dialjury.jobs.sharing import share
 from scoring.estimators import explanation

@@ -11,8 +11,8 @@ from django.urls import reverse
 
 from annotation.audio import read_audio
 from annotation.formats.dialog import DialogData
-from annotation.importing.rows import chunks, insert_rows, to_json
 from annotation.models import Corpus, Dialog
+from annotation.rows import chunks, insert_rows, to_json
 from dialjury.jobs.queue import Progress
 from dialjury.jobs.sharing import share
 from scoring.estimators.targets import Target

@@ -1,12 +1,9 @@
-"""Reading and writing many rows at a time, and holding them on disk until they can be written."""
+"""Reading and writing many rows at a time."""
 
-import gc
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from itertools import chain, islice
-from typing import IO, Any, TypeVar
+from typing import Any, TypeVar
 
-import orjson
 from django.db import connection, models
 
 from annotation.formats.storable import storable_json
@@ -67,38 +64,3 @@ def insert_rows(
 
 def _marks(n_values: int) -> str:
     return f"({', '.join(['%s'] * n_values)})"
-
-
-@contextmanager
-def seldom_collecting() -> Iterator[None]:
-    """An import makes millions of small containers and no cycles, which need no frequent checks."""
-    before = gc.get_threshold()
-    gc.set_threshold(200_000, *before[1:])
-    try:
-        yield
-    finally:
-        gc.set_threshold(*before)
-
-
-class Spool:
-    """JSON values by number, in a temporary file, so that memory does not grow with an import."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
-        self._offsets: dict[int, int] = {}
-
-    def __len__(self) -> int:
-        return len(self._offsets)
-
-    def __iter__(self) -> Iterator[tuple[int, Any]]:
-        return ((number, self.get(number)) for number in self._offsets)
-
-    def get(self, number: int) -> Any:
-        if number not in self._offsets:
-            return None
-        self._file.seek(self._offsets[number])
-        return orjson.loads(self._file.readline())
-
-    def put(self, number: int, text: str) -> None:
-        self._offsets[number] = self._file.seek(0, 2)
-        self._file.write(text.encode() + b"\n")
