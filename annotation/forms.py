@@ -16,7 +16,7 @@ from annotation.formats.sources import MAX_BYTES
 from annotation.importing.lifecycle import clean_corpus_name
 from annotation.library import questionnaires_of
 from annotation.models import Corpus, Study
-from annotation.studies import create_study, name_for_study
+from annotation.studies import create_study, is_slow_to_search, name_for_study
 from dialjury.accounts.models import Project
 from dialjury.errors import InputError
 from dialjury.jobs.models import Job
@@ -206,9 +206,10 @@ class StudyForm(FilterForm):
             "seed": chosen["seed"] or 0,
             "filters": self.filters(),
         }
-        n_dialogs = chosen["sample"] or dialogs_matching(corpus, self.filters()).count()
-        if n_dialogs <= MAX_DIALOGS_WITHOUT_A_JOB:
-            return create_study(corpus, questionnaire, **options)
+        if not is_slow_to_search(corpus):
+            n_dialogs = chosen["sample"] or dialogs_matching(corpus, self.filters()).count()
+            if n_dialogs <= MAX_DIALOGS_WITHOUT_A_JOB:
+                return create_study(corpus, questionnaire, **options)
         return enqueue(
             "annotation.studies.create_study_job",
             project=corpus.project,

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from datetime import timedelta
 from functools import partial
 from hashlib import blake2b
+from heapq import nsmallest
 from itertools import count
 from typing import Any
 from uuid import uuid4
@@ -17,12 +18,13 @@ from annotation.filters import Filters, dialogs_matching
 from annotation.formats.dialog import MAX_NAME_LENGTH, TurnData
 from annotation.models import Corpus, Dialog, Item, Study
 from annotation.questionnaires import Questionnaire, built_in, from_spec
-from annotation.rows import insert_rows
+from annotation.rows import insert_rows, raw_rows
 from annotation.snippets import judged_turns
 from dialjury.errors import InputError
 
 DIALOGS_PER_READ = 500
 ITEMS_PER_COMMIT = 5_000
+MAX_DIALOGS_TO_CHOOSE_FROM = 15_000
 ABANDONED_AFTER = timedelta(days=1)
 
 Report = Callable[[int, int, str], None]
@@ -50,11 +52,11 @@ def create_study(
     if sample is not None and sample < 1:
         raise InputError("A sample needs at least one dialog.")
     filters = filters or {}
-    matching = list(dialogs_matching(corpus, filters).values_list("key", "pk"))
+    matching = list(raw_rows(dialogs_matching(corpus, filters).values_list("key", "pk")))
     if not matching:
         raise InputError("No dialog passes this filter." if filters else "This corpus is empty.")
     lot = partial(_lot, seed)
-    chosen = matching if sample is None else sorted(matching, key=lot)[:sample]
+    chosen = matching if sample is None else nsmallest(sample, matching, key=lot)
     places = list(_places(questionnaire, chosen, progress))
     if not places:
         wanted = "a system turn that answers the user"
@@ -150,7 +152,16 @@ def create_study_job(
     )
     if study is None or not is_repeat:
         study = create_study(corpus, questionnaire, name=name, progress=progress, **selection)
-    return {"study": study.name, "url": reverse("study", args=[corpus.project.slug, study.pk])}
+    return job_result(study)
+
+
+def job_result(study: Study) -> dict[str, Any]:
+    return {"study": study.name, "url": reverse("study", args=[study.project.slug, study.pk])}
+
+
+def is_slow_to_search(corpus: Corpus) -> bool:
+    """Whether choosing among its dialogs takes longer than a page may, and so needs a job."""
+    return corpus.dialogs.all()[MAX_DIALOGS_TO_CHOOSE_FROM:].exists()
 
 
 def name_for_study(corpus: Corpus, questionnaire: Questionnaire, wanted: str | None) -> str:

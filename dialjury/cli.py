@@ -4,9 +4,7 @@ import ast
 import os
 import sys
 from importlib.resources import files
-
-import django
-from django.core.management import execute_from_command_line, get_commands
+from importlib.resources.abc import Traversable
 
 OUR_PACKAGES = ("annotation", "dialjury", "hits", "scoring")
 
@@ -16,6 +14,8 @@ def main() -> None:
     if sys.argv[1:] in ([], ["-h"], ["--help"]):
         print(overview())
     else:
+        from django.core.management import execute_from_command_line
+
         try:
             execute_from_command_line(["dialjury", *sys.argv[1:]])
         except BrokenPipeError:  # The reader, such as `head`, has seen enough.
@@ -23,21 +23,21 @@ def main() -> None:
 
 
 def overview() -> str:
-    django.setup()
-    lines = [
-        f"  {name:<18}{_help_of(app, name).splitlines()[0]}"
-        for name, app in sorted(get_commands().items())
-        if app.startswith(OUR_PACKAGES)
-    ]
+    sources = {
+        path.name.removesuffix(".py"): path
+        for package in OUR_PACKAGES
+        for path in files(f"{package}.management.commands").iterdir()
+        if not path.name.startswith("_")
+    }
+    lines = [f"  {name:<18}{_help_in(sources[name]).splitlines()[0]}" for name in sorted(sources)]
     closing = "`dialjury COMMAND --help` explains one; `dialjury help` adds Django's own."
     return "\n".join(["usage: dialjury COMMAND [options]", "", *lines, "", closing])
 
 
-def _help_of(app: str, name: str) -> str:
-    """Read from the source: importing every command would load pandas and SciPy."""
-    source = files(f"{app}.management.commands").joinpath(f"{name}.py").read_bytes()
-    for node in ast.walk(ast.parse(source)):
+def _help_in(source: Traversable) -> str:
+    """Read, not imported: the commands would load Django, pandas and SciPy."""
+    for node in ast.walk(ast.parse(source.read_bytes())):
         match node:
             case ast.Assign(targets=[ast.Name(id="help")], value=ast.Constant(value=str(text))):
                 return text
-    raise ValueError(f"The command {name} needs a literal `help`.")
+    raise ValueError(f"The command {source.name} needs a literal `help`.")

@@ -38,4 +38,4 @@ def test_a_web_process_starts_with_pandas_but_without_pytorch(fresh_site):
 
 def test_the_help_loads_nothing_slow(fresh_site):
     loaded = loaded_by("from dialjury.cli import overview; overview()", fresh_site)
-    assert not {"pandas", "scipy", "sklearn", "pyarrow", "boto3", "torch"} & loaded
+    assert not {"django", "pandas", "scipy", "sklearn", "pyarrow", "boto3", "torch"} & loaded

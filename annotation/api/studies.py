@@ -77,11 +77,14 @@ def list_studies(
 
 @router.post("/corpora/{int:id}/studies", response={201: StudyOut, 202: JobOut}, auth=REQUESTER)
 def create_study(request: ProjectRequest, id: int, body: StudyIn) -> Any:  # type: ignore[valid-type]
-    """A job sets up a study of over 1,000 dialogs."""
+    """A job sets up a study of over 1,000 dialogs, or from a corpus of over 15,000."""
     corpus = corpus_of(request, id)
     form = StudyForm(dict(body), corpus=corpus)
     cleaned(form)
-    made = form.start(corpus)
+    return study_or_job(request, form.start(corpus))
+
+
+def study_or_job(request: ProjectRequest, made: Study | Job) -> Status[Any]:
     return Status(202, made) if isinstance(made, Job) else Status(201, get_study(request, made.pk))
 
 

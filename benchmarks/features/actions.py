@@ -13,7 +13,7 @@ from dialjury.jobs.models import Job
 from dialjury.jobs.queue import Progress
 from hits.demo.generator import generate
 from hits.models.batches import new_key
-from hits.money.earnings import debts_of
+from hits.money.debts import debts_of
 from hits.work.allocation import lease_next
 from hits.work.answering import worker_named
 from hits.work.pages import assignment_path
@@ -83,7 +83,7 @@ def _actions(client, project, inputs):
         upload("/api/v1/studies/imports", "file", "answers.csv"),
     )
     for name, chosen in (
-        ("a sample", {"questionnaire": "miscommunication", "sample": 500}),
+        ("a sample", {"questionnaire": "asr", "sample": 500}),
         ("every dialog", {"questionnaire": "satisfaction"}),
     ):
         yield (

@@ -3,12 +3,13 @@ from decimal import Decimal
 from typing import Annotated, Any
 
 from django.shortcuts import get_object_or_404
-from ninja import Field, Query, Router, Schema
+from ninja import Field, Query, Router, Schema, Status
 
 from dialjury.accounts.access import ProjectRequest
 from dialjury.api.access import REQUESTER
 from dialjury.api.bodies import Body, body_of, cleaned, one_of
 from dialjury.api.paging import Id, Page, Paging, by_id, by_position
+from dialjury.jobs.api import JobOut
 from hits.api.batches import key_from
 from hits.batches.budget import committed
 from hits.batches.tallies import spending_of
@@ -17,6 +18,7 @@ from hits.lookups import batch_of
 from hits.marketplaces.sync import tell_marketplace
 from hits.models import LedgerEntry
 from hits.money import earnings
+from hits.money.debts import debts_of, start_settling
 from hits.money.payments import resolve_payment
 
 router = Router(tags=["Money"], auth=REQUESTER)
@@ -130,14 +132,14 @@ def list_debts(
     request: ProjectRequest, id: int, paging: Query[Paging], until: Id | None = None
 ) -> Any:
     """Who is owed what, up to the ledger entry `until`."""
-    return by_position(request, earnings.debts_of(batch_of(request, id), until=until), paging)
+    return by_position(request, debts_of(batch_of(request, id), until=until), paging)
 
 
-@router.post("/batches/{int:id}/settle", response=MoneyOut)
+@router.post("/batches/{int:id}/settle", response={200: MoneyOut, 202: JobOut})
 def settle_debts(request: ProjectRequest, id: int, body: SettleIn) -> Any:
-    """Note that you have paid a link's workers."""
-    earnings.settle(batch_of(request, id), by=request.user, **body.given())
-    return get_money(request, id)
+    """Note that you have paid a link's workers. A job does it for over 20,000 entries."""
+    job = start_settling(batch_of(request, id), by=request.user, **body.given())
+    return Status(202, job) if job else get_money(request, id)
 
 
 @router.post("/batches/{int:id}/bonuses", response={201: EntryOut})

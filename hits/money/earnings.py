@@ -1,13 +1,11 @@
-"""What workers earn: their hourly pay, bonuses and top-ups, and who is owed what."""
+"""What workers earn: their hourly pay, bonuses and top-ups."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 from decimal import ROUND_UP, Decimal
 from statistics import median
 
 from django.db import transaction
-from django.db.models import Count, Max, QuerySet, Sum
-from django.utils import timezone
+from django.db.models import Count, Max, Sum
 
 from dialjury.errors import InputError
 from hits import audit
@@ -35,18 +33,6 @@ class HourlyPay:
     @property
     def top_up_total(self) -> Decimal:
         return sum((entry.amount + entry.fee for entry in self.top_ups), Decimal(0))
-
-
-@dataclass(frozen=True)
-class Debt:
-    worker: str
-    n_assignments: int
-    rewards: Decimal
-    bonuses: Decimal
-
-    @property
-    def total(self) -> Decimal:
-        return self.rewards + self.bonuses
 
 
 def hourly_pay(batch: Batch) -> HourlyPay | None:
@@ -117,43 +103,6 @@ def grant_bonus(
     entry.key = key
     _grant(batch, [entry], by)
     return entry
-
-
-def debts_of(batch: Batch, *, until: int | None) -> list[Debt]:
-    """Who is owed what, in the ledger up to the entry `until`."""
-    sums = _owed(batch, until).values_list("assignment__worker", "kind")
-    keys = dict(batch.study.project.workers.values_list("pk", "key"))
-    found: dict[int, dict[str, tuple[int, Decimal]]] = defaultdict(dict)
-    for worker, kind, n, amount in sums.annotate(Count("pk"), Sum("amount")):
-        found[worker][kind] = n, amount.quantize(CENT)
-    nothing = Decimal("0.00")
-    return [
-        Debt(
-            keys[worker],
-            *kinds.get(Kind.REWARD, (0, nothing)),
-            sum((amount for kind, (_, amount) in kinds.items() if kind != Kind.REWARD), nothing),
-        )
-        for worker, kinds in sorted(found.items(), key=lambda pair: keys[pair[0]])
-    ]
-
-
-@transaction.atomic
-def settle(batch: Batch, *, until: int, confirmed_total: Decimal, by: audit.Actor) -> None:
-    """Note that the requester has paid a link's workers, so that no later list repeats them."""
-    if not batch.is_link:
-        raise InputError("The marketplace pays these workers, and confirms it.")
-    lock(batch)
-    owed = _owed(batch, until)
-    total = owed.aggregate(total=Sum("amount", default=0))["total"].quantize(CENT)
-    if total != confirmed_total or not total:
-        raise InputError("What is owed has changed since that page was drawn. Look at it again.")
-    owed.update(status=Entry.SETTLED, paid_at=timezone.now())
-    audit.record(batch, by, "settled", f"{total:,.2f} {batch.currency}, up to entry {until}")
-
-
-def _owed(batch: Batch, until: int | None) -> QuerySet[LedgerEntry]:
-    owed = batch.ledger.filter(status=Entry.OWED)
-    return owed if until is None else owed.filter(pk__lte=until)
 
 
 def _entry(batch: Batch, assignment_id: int, kind: str, amount: Decimal, why: str) -> LedgerEntry:

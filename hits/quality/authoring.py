@@ -6,11 +6,14 @@ from itertools import islice
 from random import Random
 from typing import Any
 
+import orjson
 from django.db import transaction
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, TextField
+from django.db.models.functions import Cast
 
 from annotation.models import Dialog, Item, Study
 from annotation.questionnaires import Question, check_values
+from annotation.rows import raw_rows
 from annotation.studies import turns_asked_about
 from dialjury.errors import InputError
 from hits.models import Check, Hit
@@ -70,26 +73,42 @@ def add_check(
     expected = check_values(study.questionnaire, expected)
     if not expected:
         raise InputError("Give the right answer to at least one question.")
-    Study.objects.select_for_update(no_key=True, of=["self"]).get(pk=study.pk)
+    _lock(study)
     if study.checks.filter(dialog=dialog, turn=turn, is_retired=False).exists():
         raise InputError(f"“{dialog.key}” is already a check. Retire that one first.")
-    item = study.items.filter(dialog=dialog, turn=turn).first()
-    check = study.checks.create(
+    check = Check(
+        study=study,
         kind=kind,
         dialog=dialog,
         turn=turn,
-        item=item,
+        item=study.items.filter(dialog=dialog, turn=turn).first(),
         expected=expected,
         tolerance=tolerance,
         explanation=explanation,
     )
-    if item:
-        # The text's match only narrows the search; 17 is also in 170.
-        hits = Hit.objects.filter(batch__study=study, item_ids__icontains=str(item.pk))
-        check.hits.set(pk for pk, ids in hits.values_list("pk", "item_ids") if item.pk in ids)
-        Item.objects.filter(pk=item.pk).update(gold=expected)
-        study.touch()
+    _store(study, [check])
     return check
+
+
+def _lock(study: Study) -> None:
+    Study.objects.select_for_update(no_key=True, of=["self"]).get(pk=study.pk)
+
+
+def _store(study: Study, checks: list[Check]) -> None:
+    """A check that is one of the study's items makes it gold, and notes the HITs that hold it."""
+    Check.objects.bulk_create(checks)
+    of_item = {check.item_id: check for check in checks if check.item_id}
+    if not of_item:
+        return
+    hits = Hit.objects.filter(batch__study=study).values_list("pk", Cast("item_ids", TextField()))
+    Check.hits.through.objects.bulk_create(
+        Check.hits.through(check_id=of_item[item_id].pk, hit_id=hit_id)
+        for hit_id, bundle in list(raw_rows(hits))
+        for item_id in orjson.loads(bundle)
+        if item_id in of_item
+    )
+    Item.objects.bulk_update([Item(pk=pk, gold=c.expected) for pk, c in of_item.items()], ["gold"])
+    study.touch()
 
 
 @transaction.atomic
@@ -122,7 +141,6 @@ def add_agreed_gold(study: Study, number: int, *, tolerance: float = 1) -> int:
     Were all gold of the commonest answer, giving that answer every time would pass.
     """
     questions = [q for q in study.questionnaire.questions if q.measure]
-    taken = set(study.checks.filter(is_retired=False).values_list("dialog", "turn"))
     n_alike: Counter[str] = Counter()
     ranked = []
     for item_id, answers in answered_items(study)[0].items():
@@ -130,16 +148,20 @@ def add_agreed_gold(study: Study, number: int, *, tolerance: float = 1) -> int:
         if agreed and None not in agreed.values():
             n_alike[str(agreed)] += 1
             ranked.append((n_alike[str(agreed)], item_id, agreed))
-    n_added = 0
-    for _, item_id, agreed in sorted(ranked, key=lambda row: row[:2]):
-        if n_added == number:
-            break
-        item = Item.objects.select_related("dialog").get(pk=item_id)
-        if item.dialog and not item.decision and (item.dialog_id, item.turn) not in taken:
-            place = (item.dialog, item.turn)
-            add_check(study, place, kind=Kind.GOLD, expected=agreed, tolerance=tolerance)
-            n_added += 1
-    return n_added
+    ranked.sort(key=lambda row: row[:2])
+    with transaction.atomic():
+        _lock(study)
+        taken = set(study.checks.filter(is_retired=False).values_list("dialog", "turn"))
+        items = Item.objects.filter(dialog__isnull=False, decision__isnull=True)
+        found = items.filter(pk__in=[pk for _, pk, _ in ranked]).values_list("pk", "dialog", "turn")
+        places = {pk: (dialog, turn) for pk, dialog, turn in found if (dialog, turn) not in taken}
+        gold = {"study": study, "kind": Kind.GOLD, "tolerance": tolerance}
+        checks = [
+            Check(item_id=pk, dialog_id=places[pk][0], turn=places[pk][1], expected=agreed, **gold)
+            for _, pk, agreed in [row for row in ranked if row[1] in places][:number]
+        ]
+        _store(study, checks)
+    return len(checks)
 
 
 def _agreed(question: Question, answers: list[dict[str, Any]], tolerance: float) -> Any:

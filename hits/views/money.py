@@ -8,6 +8,7 @@ from django.urls import path
 
 from dialjury.accounts.access import ProjectRequest, project_view
 from dialjury.accounts.models import Role
+from dialjury.jobs.models import Job
 from dialjury.typed import whole_number
 from hits.batches.budget import committed
 from hits.batches.lifecycle import extend_batch
@@ -18,7 +19,8 @@ from hits.marketplaces.publishing import start_publishing
 from hits.marketplaces.sync import tell_marketplace
 from hits.models import Assignment, Batch
 from hits.models.batches import new_key
-from hits.money.earnings import debts_of, grant_bonus, hourly_pay, settle, top_up
+from hits.money.debts import debts_of, start_settling
+from hits.money.earnings import grant_bonus, hourly_pay, top_up
 from hits.money.payments import open_questions, resolve_payment, resolve_work
 from scoring.attachments import csv_response
 
@@ -29,7 +31,10 @@ PER_PAGE = 50
 def money(request: ProjectRequest, pk: int) -> HttpResponse:
     batch = batch_of(request, pk)
     if request.method == "POST":
-        messages.success(request, _act(request, batch))
+        outcome = _act(request, batch)
+        if isinstance(outcome, Job):
+            return redirect("job", request.project.slug, outcome.pk)
+        messages.success(request, outcome)
         tell_marketplace(batch)
         return redirect("money", request.project.slug, batch.pk)
     ids = batch.ledger.order_by("-pk").values_list("pk", flat=True)
@@ -79,7 +84,8 @@ def audit_log(request: ProjectRequest, pk: int) -> HttpResponse:
     return render(request, "hits/audit_log.html", context)
 
 
-def _act(request: ProjectRequest, batch: Batch) -> str:
+def _act(request: ProjectRequest, batch: Batch) -> str | Job:
+    """What to tell the requester, or the job that is on it."""
     data, by = request.POST, request.user
     match data.get("action"):
         case "budget":
@@ -95,8 +101,10 @@ def _act(request: ProjectRequest, batch: Batch) -> str:
             return f"Granted a bonus of {entry.amount:.2f} {entry.currency}."
         case "settle":
             total = checked(TotalForm(data))["total"]
-            settle(batch, until=whole_number(data.get("until")), confirmed_total=total, by=by)
-            return f"Marked {total:,.2f} {batch.currency} as settled."
+            job = start_settling(
+                batch, until=whole_number(data.get("until")), confirmed_total=total, by=by
+            )
+            return job or f"Marked {total:,.2f} {batch.currency} as settled."
         case "send_again" | "cancel" as action:
             resolve_payment(
                 batch, whole_number(data.get("id")), send_again=action != "cancel", by=by

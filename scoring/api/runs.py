@@ -4,7 +4,7 @@ from typing import Any
 from django.http import FileResponse
 from ninja import Field, Query, Router, Schema
 
-from annotation.api.studies import StudyOut, get_study
+from annotation.api.studies import StudyOut, study_or_job
 from annotation.lookups import corpus_of, keys_for
 from annotation.models.corpora import corpus_named
 from dialjury.accounts.access import ProjectRequest
@@ -20,7 +20,7 @@ from scoring.forms import LeastSureForm
 from scoring.lookups import run_of, run_to_show
 from scoring.models import Run
 from scoring.training import start_training, use_run
-from scoring.training.least_sure import study_of_least_sure
+from scoring.training.least_sure import start_least_sure
 from scoring.training.live import score_dialog
 from scoring.training.predicting import Predicted
 from scoring.training.sources import sources_of
@@ -166,8 +166,9 @@ def download_model(request: ProjectRequest, id: int) -> FileResponse:
     return model_file(run_of(request, id))
 
 
-@router.post("/models/{int:id}/least-sure", response={201: StudyOut}, auth=REQUESTER)
+@router.post("/models/{int:id}/least-sure", response={201: StudyOut, 202: JobOut}, auth=REQUESTER)
 def create_least_sure_study(request: ProjectRequest, id: int, body: LeastSureIn) -> Any:  # type: ignore[valid-type]
-    """A study of the items that the model is least sure of."""
-    study = study_of_least_sure(run_of(request, id), **cleaned(LeastSureForm(dict(body))))
-    return get_study(request, study.pk)
+    """A study of the items that the model is least sure of; in a large corpus, by a job."""
+    return study_or_job(
+        request, start_least_sure(run_of(request, id), **cleaned(LeastSureForm(dict(body))))
+    )

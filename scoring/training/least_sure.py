@@ -8,11 +8,34 @@ from django.db.models.functions import Abs, Cast
 
 from annotation.models import Item, Study
 from annotation.questionnaires import Questionnaire, built_in, built_in_names
-from annotation.studies import create_study_of
+from annotation.studies import create_study_of, is_slow_to_search, job_result, name_for_study
 from dialjury.errors import InputError
+from dialjury.jobs.models import Job
+from dialjury.jobs.queue import Progress, enqueue
 from scoring.models import Run
 
 MAX_ITEMS = 5_000
+
+
+def start_least_sure(run: Run, n_items: int, *, name: str | None = None) -> Study | Job:
+    """The study, or for a large corpus the job that sets it up."""
+    if not is_slow_to_search(run.corpus):
+        return study_of_least_sure(run, n_items, name=name)
+    name = name_for_study(run.corpus, questionnaire_for(run), name)
+    return enqueue(
+        f"{__name__}.least_sure_job",
+        project=run.corpus.project,
+        title=f"Set up the study {name}",
+        arguments={"run_id": run.pk, "n_items": n_items, "name": name},
+    )
+
+
+def least_sure_job(progress: Progress, *, run_id: int, n_items: int, name: str) -> dict[str, Any]:
+    run = Run.objects.filter(pk=run_id).first()
+    if run is None:
+        raise InputError("The model was deleted.")
+    earlier = run.corpus.studies.filter(name=name, selection__why=_why(run)).first()
+    return job_result(earlier or study_of_least_sure(run, n_items, name=name))
 
 
 def study_of_least_sure(run: Run, n_items: int, *, name: str | None = None) -> Study:
@@ -28,8 +51,11 @@ def study_of_least_sure(run: Run, n_items: int, *, name: str | None = None) -> S
     chosen = list(unrated.order_by(*_doubt(run), "pk").values_list("dialog", "turn")[:n_items])
     if not chosen:
         raise InputError("Every dialog of this corpus is rated or already in a study.")
-    why = f"Those that model {run.pk} was least sure of"
-    return create_study_of(run.corpus, questionnaire, chosen, why=why, name=name)
+    return create_study_of(run.corpus, questionnaire, chosen, why=_why(run), name=name)
+
+
+def _why(run: Run) -> str:
+    return f"Those that model {run.pk} was least sure of"
 
 
 def questionnaire_for(run: Run) -> Questionnaire:

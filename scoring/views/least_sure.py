@@ -4,9 +4,10 @@ from django.urls import path
 
 from dialjury.accounts.access import ProjectRequest, project_view
 from dialjury.accounts.models import Role
+from dialjury.jobs.models import Job
 from scoring.forms import LeastSureForm
 from scoring.lookups import run_of
-from scoring.training.least_sure import study_of_least_sure
+from scoring.training.least_sure import start_least_sure
 
 
 @project_view(Role.REQUESTER)
@@ -14,8 +15,8 @@ def least_sure(request: ProjectRequest, pk: int) -> HttpResponse:
     run = run_of(request, pk)
     form = LeastSureForm(request.POST or None)
     if form.is_valid():
-        study = study_of_least_sure(run, **form.cleaned_data)
-        return redirect("study", request.project.slug, study.pk)
+        made = start_least_sure(run, **form.cleaned_data)
+        return redirect("job" if isinstance(made, Job) else "study", request.project.slug, made.pk)
     return render(request, "runs/least_sure.html", {"run": run, "form": form})
 
 

@@ -141,7 +141,11 @@ def test_one_action_tops_everyone_up_at_the_median_time_and_only_once(study, cli
     assert hourly_pay(batch).hourly == 12
 
 
-def test_a_link_lists_who_is_owed_what_until_it_is_settled(study, client_of):
+@pytest.mark.parametrize("at_once", [100, 1])
+def test_a_link_lists_who_is_owed_what_until_it_is_settled(
+    study, client_of, at_once, monkeypatch, run_jobs
+):
+    monkeypatch.setattr("hits.money.debts.MAX_SETTLED_AT_ONCE", at_once)
     batch, client = paid_link(study), client_of(Role.REQUESTER)
     work(batch, "=ann"), work(batch, "=ann"), work(batch, "zoë")
     approve(batch, batch.assignments.all())
@@ -156,7 +160,9 @@ def test_a_link_lists_who_is_owed_what_until_it_is_settled(study, client_of):
 
     assert owed() == [("'=ann", "0.20"), ("zoë", "1.10")]
     work(batch, "zoë"), approve(batch, batch.assignments.all())
-    client.post(url, form | {"action": "settle"})
+    client.post(url, form | {"action": "settle"}), client.post(url, form | {"action": "settle"})
+    assert [job.status for job in run_jobs()] == (["done", "done"] if at_once == 1 else [])
+    assert batch.events.filter(action="settled").count() == 1
     assert owed() == [("zoë", "0.10")] and not batch.ledger.filter(status="paid").exists()
     assert client_of(Role.RESEARCHER).get(f"{url}owed.csv").status_code == 403
 

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from django.core.management import CommandError, call_command
 from django.urls import reverse
+from django.utils.module_loading import import_string
 from scipy import stats
 
 from annotation.importing import import_files
@@ -115,7 +116,9 @@ def test_a_model_narrows_the_intervals_of_a_random_sample_only(calls):
         call_command("compare", corpus="calls")
 
 
-def test_the_least_sure_dialogs_are_unrated_and_no_random_sample(calls, client_of):
+def test_the_least_sure_dialogs_are_unrated_and_no_random_sample(
+    calls, client_of, run_jobs, monkeypatch
+):
     rated = create_study(calls, "satisfaction", name="random", sample=60)
     rate(rated)
     run = train_now(calls, "satisfaction", source="random", model="paradise")
@@ -128,6 +131,15 @@ def test_the_least_sure_dialogs_are_unrated_and_no_random_sample(calls, client_o
     others = run.predictions.filter(is_out_of_fold=False).exclude(dialog__in=chosen)
     farthest = max(abs(p.value - 3) for p in run.predictions.filter(dialog__in=chosen))
     assert farthest <= min(abs(p.value - 3) for p in others)
+
+    picked = set(chosen.values_list("dialog", flat=True))
+    study.delete()
+    monkeypatch.setattr("annotation.studies.MAX_DIALOGS_TO_CHOOSE_FROM", 10)
+    assert "/jobs/" in client_of().post(url, {"n_items": 20}).url
+    (job,) = run_jobs()
+    assert import_string(job.function)(None, **job.arguments) == job.result
+    study = calls.studies.get(name=job.result["study"])
+    assert set(study.items.values_list("dialog", flat=True)) == picked
 
 
 def labelled(project):

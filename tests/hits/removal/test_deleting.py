@@ -13,7 +13,7 @@ from dialjury.errors import InputError
 from dialjury.jobs import queue
 from dialjury.jobs.models import Job
 from hits.batches.lifecycle import close_batch, create_batch
-from hits.money.earnings import settle
+from hits.money.debts import settle
 from hits.money.review import approve
 from hits.removal.deleting import start_deleting
 from scoring.exports.downloads import start_export

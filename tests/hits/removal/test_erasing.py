@@ -16,7 +16,8 @@ from dialjury.errors import InputError
 from hits.batches.budget import committed
 from hits.batches.lifecycle import create_batch
 from hits.models.batches import new_key
-from hits.money.earnings import grant_bonus, settle
+from hits.money.debts import settle
+from hits.money.earnings import grant_bonus
 from hits.money.review import approve, reject
 from hits.removal.erasing import find_person, start_erasing
 from scoring.exports.downloads import start_export
