@@ -8,6 +8,8 @@ from typing import Any
 from kombu.transport import sqlalchemy
 from kombu.utils.json import dumps, loads
 
+from dialjury.locks import locked
+
 _WAITING = (
     "SELECT m.id, m.payload FROM kombu_message m JOIN kombu_queue q ON q.id = m.queue_id"
     " WHERE q.name = ? ORDER BY m.id LIMIT 1"
@@ -24,6 +26,15 @@ class Channel(sqlalchemy.Channel):
         """Through SQLAlchemy, polls and scheduled messages would be most of an idle site's load."""
         path = self.session.get_bind().url.database
         return sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)
+
+    # Kombu makes its tables and queues under a lock that only threads share.
+    def _open(self) -> Any:
+        with locked("queue tables"):
+            return super()._open()
+
+    def _get_or_create(self, queue: str) -> Any:
+        with locked("queue names"):
+            return super()._get_or_create(queue)
 
     def _get(self, queue: str, timeout: float | None = None) -> Any:
         # Kombu keeps delivered rows for ever and takes the write lock for every poll. A plain

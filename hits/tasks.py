@@ -4,10 +4,11 @@ from hits.marketplaces.sync import sync_all
 
 
 @every(seconds=5)
-def sync_assignments() -> None:
-    sync_all()
-
-
-@every(seconds=5)
-def grow_adaptive_batches() -> None:
+def tend_lively_batches() -> None:
     start_due_rounds()
+    sync_all(only_lively=True)
+
+
+@every(seconds=300)
+def tend_all_batches() -> None:
+    sync_all()

@@ -20,10 +20,8 @@ REST_SECONDS_PER_PLACE = 1 / 2000
 def start_due_rounds() -> None:
     """For each open adaptive batch whose answers or budget have changed since its last round."""
     batches = Batch.objects.filter(max_raters__gt=0, is_ready=True, expires_at__gt=timezone.now())
-    seen = AdaptiveRound.objects.filter(batch__in=batches).values_list("batch", "state")
-    state_of = dict(seen)
     for batch in batches.select_related("study__project"):
-        if state_of.get(batch.pk) != _state(batch):
+        if not AdaptiveRound.objects.filter(batch=batch, state=_state(batch)).exists():
             rest_seconds = int(batch.n_places * REST_SECONDS_PER_PLACE)
             enqueue(
                 f"{__name__}.ask_where_unsure",

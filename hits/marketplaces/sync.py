@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
@@ -33,14 +33,16 @@ LAG = timedelta(hours=1)
 OTHERS_PER_ROUND = 10
 OTHERS_EVERY = timedelta(minutes=5)
 MAX_PER_ROUND = 100
+LIVELY_AFTER_CLOSING = timedelta(days=1)
 PROLIFIC_EVERY = timedelta(seconds=30)
 # A marketplace has been seen to refuse an approval for seven minutes after the submit.
 RETRY_MINUTES = (1, 2, 4, 8)
 
 
-def sync_all() -> None:
-    """One scheduled round, of bounded size, over every batch with something left to happen."""
-    for batch in Batch.objects.filter(is_ready=True).select_related("study__project"):
+def sync_all(*, only_lively: bool = False) -> None:
+    """One scheduled round, of bounded size, over every batch or over the lively ones."""
+    batches = Batch.objects.filter(is_ready=True).select_related("study__project")
+    for batch in _lively(batches) if only_lively else batches:
         expire_leases(batch)
         assess(batch)
         approve_clean(batch)
@@ -54,6 +56,15 @@ def sync_all() -> None:
                 start_publishing(batch)
     for batch in Batch.objects.filter(resume_at__lte=timezone.now()):
         start_publishing(batch)
+
+
+def _lively(batches: QuerySet[Batch]) -> QuerySet[Batch]:
+    """Finished batches pile up over the years, and must not cost an idle site anything."""
+    waiting = Assignment.objects.filter(
+        batch=OuterRef("pk"), status__in=[Status.ACCEPTED, Status.SUBMITTED]
+    )
+    is_recent = Q(expires_at__gt=timezone.now() - LIVELY_AFTER_CLOSING)
+    return batches.filter(Q(Exists(waiting)) | is_recent & ~Q(channel=Batch.Channel.LINK))
 
 
 def start_sync(batch: Batch, *, everything: bool = False) -> Job:

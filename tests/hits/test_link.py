@@ -216,3 +216,16 @@ def test_a_concurrent_crowd_that_quits_and_submits_twice_fills_every_item(
         start(batch).answer_all()
     assert list(answers_per_item(study).values()) == [3] * 12
     assert study.answers.count() == 36
+
+
+def test_finished_batches_cost_the_frequent_round_nothing(study):
+    def n_queries():
+        with CaptureQueriesContext(connection) as queries:
+            sync_all(only_lively=True)
+        return len(queries)
+
+    at_rest, batch = n_queries(), link(study, raters=1, approve_after_days=0)
+    start(batch).answer_all()
+    assert n_queries() > at_rest
+    assert set(batch.assignments.values_list("status", flat=True)) == {"approved"}
+    assert n_queries() == at_rest
