@@ -80,7 +80,7 @@ class DialogQuerySet(models.QuerySet["Dialog"]):
         return self.filter(imported_by__is_complete=True)
 
     def documents(self, *, parse_turns: bool = True) -> Iterator[tuple[int, "DialogData"]]:
-        """Each row's primary key and `as_data()`, streamed, without building model instances.
+        """Each row's primary key and its dialog in our corpus format, without answers, streamed.
 
         Without `parse_turns`, `turns` is left as JSON text, for a caller that only writes it out.
         """
@@ -122,11 +122,6 @@ class Dialog(models.Model):
             ),
             models.Index(fields=["caller", "corpus"], name="dialog_of_caller"),
         ]
-
-    def as_data(self) -> "DialogData":
-        """The dialog in our corpus format, without its answers."""
-        fields = {name: getattr(self, name) for name in _PLAIN_FIELDS + _JSON_FIELDS}
-        return _document(self.key, self.corpus.is_simulated, fields)
 
 
 class RecordingQuerySet(models.QuerySet["Recording"]):

@@ -38,6 +38,7 @@ class AgreementOut(Schema):
     share: float | None
     others: float | None = Field(description="The other raters' agreement among themselves.")
     bias: float | None
+    quality: float | None = Field(description="The estimated chance that their answer is right.")
 
 
 class ProfileOut(Schema):

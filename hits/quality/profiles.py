@@ -14,6 +14,7 @@ from annotation.questionnaires import Question
 from hits.models import Assignment, Consent, Standing
 from hits.quality import signs
 from hits.quality.checks import is_close
+from scoring.results.kept import worker_quality
 
 LATEST_ANSWERS = 500
 LATEST_ASSIGNMENTS = 200
@@ -28,6 +29,7 @@ class Agreement:
     share: float | None
     others: float | None
     bias: float | None
+    quality: float | None  # As the consensus estimates it, from all their answers.
 
 
 @dataclass(frozen=True)
@@ -98,8 +100,13 @@ def profile_of(study: Study, worker: Worker) -> Profile:
     if signs.is_clockwork(seconds):
         automation.append("The same time on every item")
     longest_run = max((len(list(run)) for _, run in groupby(row[1] for row in latest)), default=0)
+    estimated = worker_quality(study, worker.pk)
     return Profile(
-        agreements=[_agreement(q, pairs) for q in questionnaire.questions if q.measure],
+        agreements=[
+            _agreement(q, pairs, estimated.get(q.name, {}))
+            for q in questionnaire.questions
+            if q.measure
+        ],
         pace=[
             (
                 n_words,
@@ -121,7 +128,9 @@ def profile_of(study: Study, worker: Worker) -> Profile:
 
 
 def _agreement(
-    question: Question, pairs: list[tuple[dict[str, Any], list[dict[str, Any]]]]
+    question: Question,
+    pairs: list[tuple[dict[str, Any], list[dict[str, Any]]]],
+    estimated: dict[str, Any],
 ) -> Agreement:
     """Two replies agree if they are the same category, or within a step or a tenth of the scale."""
     measure = question.measure
@@ -146,4 +155,4 @@ def _agreement(
         if question.kind != "nominal":
             differences.append(own - fmean(theirs))
     share, others_share, bias = (fmean(x) if x else None for x in (shares, among, differences))
-    return Agreement(question, len(shares), share, others_share, bias)
+    return Agreement(question, len(shares), share, others_share, bias, estimated.get("quality"))

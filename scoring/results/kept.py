@@ -1,6 +1,5 @@
 """Results for pages: kept per revision of the study, and worked out by a job when it is large."""
 
-from collections import defaultdict
 from collections.abc import Collection
 from typing import Any
 
@@ -43,17 +42,17 @@ def consensus_for(study: Study, items: Collection[int]) -> dict[int, ItemConsens
     return {item: row for block in blocks for item, row in unpack(block).items() if item in items}
 
 
-def worker_quality(study: Study) -> dict[int, dict[str, dict[str, Any]]]:
-    """By worker's primary key and measure: `n_answers`, `quality`, `bias` and `noise`.
+def worker_quality(study: Study, worker_id: int) -> dict[str, dict[str, Any]]:
+    """By measure: `n_answers`, `quality`, `bias` and `noise`, as `scoring.stats.workers` has them.
 
-    `scoring.stats.workers` defines them. On a large study they may be behind, or missing.
+    On a large study they may be behind, or missing.
     """
-    results, found = results_of(study)[0], defaultdict[int, dict[str, Any]](dict)
+    results, found = results_of(study)[0], {}
     for name, columns in results.workers.items() if results else ():
-        for row in zip(*columns.values(), strict=True):
-            figures = dict(zip(columns, row, strict=True))
-            found[figures.pop("worker")][name] = figures
-    return dict(found)
+        if worker_id in columns["worker"]:
+            row = columns["worker"].index(worker_id)
+            found[name] = {figure: column[row] for figure, column in columns.items()}
+    return found
 
 
 def current_results(study: Study, progress: Progress) -> Results:

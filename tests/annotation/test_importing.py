@@ -59,7 +59,7 @@ def test_dialogs_come_back_whole_and_importing_again_adds_nothing(project, given
     Corpus.objects.all().delete()
     assert counts(import_dialogs(project, "c", given)) == (len(given), 0, 0, 0)
     assert counts(import_dialogs(project, "c", given)) == (0, 0, len(given), 0)
-    assert stored() == given == [row.as_data() for row in Dialog.objects.order_by("pk")]
+    assert stored() == given
 
 
 def test_equal_words_under_other_ids_are_both_kept_and_a_repeat_is_skipped(project):

@@ -61,7 +61,7 @@ def test_deciding_that_nobody_can_tell_removes_the_label_and_the_reverse_adds_on
     assert table[["key", "label", "n_answers"]].values.tolist() == [["b", 0, 0]]
 
 
-def test_gold_answers_tell_whom_to_believe_and_get_no_consensus(project):
+def test_gold_answers_tell_whom_to_believe_and_get_no_consensus(project, client_of):
     def votes(prefix):
         return [
             (f"{prefix}{n}", worker, {"miscommunication": (n + flip) % 2})
@@ -74,8 +74,10 @@ def test_gold_answers_tell_whom_to_believe_and_get_no_consensus(project):
     for n in range(10):
         study.items.filter(key=f"gold{n}").update(gold={"miscommunication": n % 2})
     assert consensus_of(study)["miscommunication"].label.tolist() == [0, 1] * 5
-    found = worker_quality(study)
-    right, wrong = (found[w.pk]["miscommunication"] for w in project.workers.order_by("key"))
+    workers = project.workers.order_by("key")
+    right, wrong = (worker_quality(study, w.pk)["miscommunication"] for w in workers)
+    page = client_of().get(f"/p/default/studies/{study.pk}/workers/{workers[0].pk}/")
+    assert f">{right['quality']:.0%}<" in page.text
     assert right["quality"] > 0.8 > 0.2 > wrong["quality"]
     assert (right["n_answers"], right["bias"]) == (10, None)
 
