@@ -11,15 +11,16 @@ OUR_PACKAGES = ("annotation", "dialjury", "hits", "scoring")
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "dialjury.settings")
-    if sys.argv[1:] in ([], ["-h"], ["--help"]):
-        print(overview())
-    else:
-        from django.core.management import execute_from_command_line
+    try:
+        if sys.argv[1:] in ([], ["-h"], ["--help"]):
+            print(overview())
+        else:
+            from django.core.management import execute_from_command_line
 
-        try:
             execute_from_command_line(["dialjury", *sys.argv[1:]])
-        except BrokenPipeError:  # The reader, such as `head`, has seen enough.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.stdout.flush()
+    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def overview() -> str:
