@@ -15,6 +15,8 @@ class Worker(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="workers")
     channel = models.CharField(max_length=20)  # link, mturk, prolific, imported or simulated.
     key = models.CharField(max_length=200)  # Their id on that channel.
+    # The welcome form that first gave this name, which may send it again without being asked.
+    first_form = models.CharField(max_length=40, blank=True)
 
     class Meta:
         constraints = [

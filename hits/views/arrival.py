@@ -55,11 +55,11 @@ def welcome(request: HttpRequest, key: str) -> HttpResponse:
         # Named in the form, so that a double click on Start makes one worker.
         return _welcome_page(batch, ANONYMOUS + secrets.token_hex(6), asks_name=True)
     if worker is None:
-        newcomer = unsign("newcomer", request.POST.get("newcomer", ""))
+        newcomer = _newcomer(request, ANONYMOUS)
         name = tidy_name(request.POST.get("name", "")).casefold()[:MAX_NAME_LENGTH]
-        if name and request.POST.get("claimed") != name and _known(batch, NAMED + name):
+        worker = worker_named(batch, NAMED + name if name else newcomer, form=newcomer)
+        if name and worker.first_form != newcomer and request.POST.get("claimed") != name:
             return _welcome_page(batch, newcomer, asks_name=True, taken=name)
-        worker = worker_named(batch, NAMED + name if name else newcomer)
     response = _to_work(batch, worker)
     # A comfort, not a need: where cookies work, the same browser stays the same worker.
     response.set_cookie(
@@ -139,16 +139,20 @@ def marketplace_hit(request: HttpRequest, key: str, pk: int) -> HttpResponse:
 
 def _welcome_from_panel(request: HttpRequest, batch: Batch) -> HttpResponse:
     if request.method == "POST":
-        key = unsign("newcomer", request.POST.get("newcomer", ""))
-        if not key.startswith(PANEL):
-            raise Http404
-        return _to_work(batch, worker_named(batch, key))
+        return _to_work(batch, worker_named(batch, _newcomer(request, PANEL)))
     given = request.GET.get(batch.id_parameter, "").strip()
     if not PANEL_ID.fullmatch(given):
         return turned_away(batch, "incomplete", status=400)
     if worker := _known(batch, PANEL + given):
         return HttpResponseRedirect(personal_path(batch, worker.pk))
     return _welcome_page(batch, PANEL + given)
+
+
+def _newcomer(request: HttpRequest, kind: str) -> str:
+    key = unsign("newcomer", request.POST.get("newcomer", ""))
+    if not key.startswith(kind):
+        raise Http404
+    return key
 
 
 def _welcome_page(batch: Batch, newcomer: str, **context: object) -> HttpResponse:

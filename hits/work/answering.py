@@ -18,10 +18,13 @@ from hits.work.allocation import free_place, take_place
 Status = Assignment.Status
 
 
-def worker_named(batch: Batch, key: str) -> Worker:
+def worker_named(batch: Batch, key: str, *, form: str = "") -> Worker:
     """The worker whom this batch's channel knows by `key`."""
     return Worker.objects.get_or_create(
-        project_id=batch.study.project_id, channel=batch.channel, key=key
+        project_id=batch.study.project_id,
+        channel=batch.channel,
+        key=key,
+        defaults={"first_form": form},
     )[0]
 
 

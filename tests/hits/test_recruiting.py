@@ -36,6 +36,14 @@ def test_a_name_is_one_worker_however_it_is_typed(study):
     assert list(study.batches.self_declared()) == [batch]
 
 
+def test_a_double_click_on_start_does_not_find_its_own_name_taken(study):
+    url = f"/work/{link(study).key}/"
+    welcome, namesakes = Page(url), Page(url)
+    first = welcome.send(name="Ann")
+    assert first.is_item and welcome.send(name="Ann").url == first.url
+    assert "If that was you" in namesakes.send(name="Ann").text
+
+
 def test_only_the_invited_get_in(study, client_of):
     batch, other, client = link(study, invite_only=True), link(study), client_of()
     url = f"/p/default/batches/{batch.pk}/invitations/"
