@@ -13,9 +13,17 @@ def site_url() -> str:
 
 def remember_address(url: str) -> None:
     if (before := site_url()) != url and before not in _former_addresses():
-        with (settings.HOME / "former_addresses").open("a") as file:
-            file.write(f"{before}\n")
+        remember_former_addresses([before])
     (settings.HOME / "address").write_text(url)
+
+
+def all_addresses() -> list[str]:
+    return [*_former_addresses(), site_url()]
+
+
+def remember_former_addresses(urls: list[str]) -> None:
+    with (settings.HOME / "former_addresses").open("a") as file:
+        file.writelines(f"{url}\n" for url in urls)
 
 
 def has_address() -> bool:

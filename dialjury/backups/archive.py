@@ -12,11 +12,13 @@ from django.conf import settings
 from django.db import connection
 
 from dialjury.errors import InputError
+from dialjury.site import all_addresses
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 DATABASE = "database.sqlite3"
 SECRET_KEY = "secret_key"  # Pseudonyms and workers' links are derived from it.
+ADDRESSES = "addresses"  # Where the site has been: a HIT keeps the one that it was published with.
 FILES = "files/"
 
 
@@ -71,6 +73,7 @@ def _pack(frozen: Path, draft: Path) -> int:
         with zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
             archive.writestr(MANIFEST, json.dumps({"format_version": FORMAT_VERSION}))
             archive.writestr(SECRET_KEY, settings.SECRET_KEY)
+            archive.writestr(ADDRESSES, "\n".join(all_addresses()))
             for file in files:
                 archive.write(file, file.relative_to(frozen))
         output.flush()

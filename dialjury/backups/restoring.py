@@ -20,8 +20,16 @@ from django.db import connection, connections, transaction
 from django.db.migrations.loader import MigrationLoader
 
 from dialjury.accounts.models import Project
-from dialjury.backups.archive import DATABASE, FILES, FORMAT_VERSION, MANIFEST, SECRET_KEY
+from dialjury.backups.archive import (
+    ADDRESSES,
+    DATABASE,
+    FILES,
+    FORMAT_VERSION,
+    MANIFEST,
+    SECRET_KEY,
+)
 from dialjury.errors import InputError
+from dialjury.site import remember_former_addresses
 
 _NEWER = "This backup is from a newer DialJury. Upgrade, then restore it."
 
@@ -40,6 +48,8 @@ def restore(path: Path) -> int:
             )
         _migrate(folder / DATABASE)
         n_files = _store_files(folder / FILES)
+        if (folder / ADDRESSES).exists():
+            remember_former_addresses((folder / ADDRESSES).read_text().split())
         (folder / SECRET_KEY).chmod(0o600)
         (folder / SECRET_KEY).replace(settings.HOME / SECRET_KEY)
         with closing(sqlite3.connect(folder / DATABASE)) as source:

@@ -45,6 +45,15 @@ def test_a_restored_site_gives_the_same_export_and_goes_on(original, database, t
     assert len(site.command("predict", 1, "--corpus=again").stdout.splitlines()) == 31
 
 
+def test_hits_follow_a_site_that_is_restored_at_another_address(tmp_path):
+    old = Site(tmp_path / "old", DIALJURY_URL="http://127.0.0.1:8001")
+    old.run("backup", tmp_path / "site.zip")
+    new = Site(tmp_path / "new", DIALJURY_URL="http://127.0.0.1:8002")
+    new.run("restore", tmp_path / "site.zip")
+    ask = "from dialjury.site import *; print(at_current_address('http://127.0.0.1:8001/work/k/'))"
+    assert new.command("shell", "-v0", "-c", ask).stdout == "http://127.0.0.1:8002/work/k/\n"
+
+
 def test_nothing_is_overwritten(original, tmp_path):
     assert original.archive.stat().st_mode & 0o077 == 0
     assert "already holds data" in original.command("restore", original.archive).stderr
