@@ -113,7 +113,10 @@ class BatchForm(QualityFields):
         help_text="Such as pid, if a panel sends people to …?pid=123.",
     )
     completion_code = forms.CharField(
-        max_length=64, required=False, help_text="Shown to whoever has finished."
+        label="Completion code",
+        max_length=64,
+        required=False,
+        help_text="Shown to whoever has finished.",
     )
     completion_url = forms.CharField(
         label="Completion address",

@@ -87,7 +87,7 @@ class Item(models.Model):
 
 
 def study_named(project: Project, name: str) -> Study:
-    if study := project.studies.filter(name=name).first():
+    if study := project.studies.filter(name=name.strip()).first():
         return study
     known = ", ".join(project.studies.order_by("name").values_list("name", flat=True)[:30])
     raise InputError(f"There is no study “{name}”. Studies: {known or 'none yet'}.")

@@ -39,6 +39,8 @@ def create_batch(
     leaves the HITs too. A second call with the same `key` returns the first one's batch, so a
     double click publishes once. On Prolific, `confirmed_total` must be the batch's budget.
     """
+    if abs(seed) >= 2**63:
+        raise InputError("A seed can have at most 18 digits.")
     batch = plan_batch(study, **options)
     item_ids = options.get("item_ids")
     if batch.is_prolific and confirmed_total != batch.budget:

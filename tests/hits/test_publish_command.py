@@ -23,7 +23,7 @@ def test_a_link_leads_to_the_sampled_items(study):
     assert (result["study"], result["items"], result["hits"]) == ("pilot", 2, 2)
     page = Page(result["url"]).send()
     assert "Judge this turn" in page.text
-    assert publish("--study=pilot", "--channel=link", "--items-per-hit=5")["hits"] == 1
+    assert publish("--study= pilot", "--channel=link", "--items-per-hit=5")["hits"] == 1
 
 
 def test_mturk_needs_no_server_and_the_same_command_resumes(study, transactional_db, settings):
@@ -56,6 +56,7 @@ def test_an_estimate_leaves_nothing_behind(study):
     ("arguments", "words"),
     [
         ([*NEW, "--raters=0"], "--raters: Ensure"),
+        ([*NEW, f"--seed={2**63}"], "at most 18 digits"),
         ([*NEW, "--reward=NaN"], "--reward: Enter a number"),
         ([*NEW, "--countries=US"], "cannot check qualifications"),
         (["--corpus=trams", "--questionnaire=satisfaction"], "Choose from: buses"),

@@ -58,6 +58,8 @@ class Command(ProjectCommand):
         terms = form.options()
         if options["questionnaire"]:
             options["questionnaire"] = questionnaire_for_command(project, options["questionnaire"])
+        for name in ("study", "corpus"):
+            options[name] = options[name] and options[name].strip()
         study = project.studies.filter(name=options["study"]).first()
         if study:
             _check_fit(study, options)
