@@ -7,4 +7,6 @@ class HitsConfig(AppConfig):
     name = "hits"
 
     def ready(self) -> None:
-        import_module("hits.quality.standings")  # It listens for imported answers.
+        # They listen for imported answers.
+        import_module("hits.quality.standings")
+        import_module("hits.quality.imported_gold")

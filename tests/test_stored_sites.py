@@ -22,8 +22,8 @@ def lines(text):
 
 
 def stored_part(dialog):
-    """Consensus is worked out anew, and may improve."""
-    kept = {name: value for name, value in dialog.items() if name != "consensus"}
+    """Consensus is worked out anew, and may improve. Later exports also say more of studies."""
+    kept = {k: v for k, v in dialog.items() if k not in ("consensus", "study_selections")}
     if "turns" in kept:
         kept["turns"] = [stored_part(turn) for turn in kept["turns"]]
     return kept

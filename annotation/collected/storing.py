@@ -11,6 +11,7 @@ from django.utils import timezone
 from orjson import loads
 
 from annotation.collected.places import Place, places_in
+from annotation.collected.restoring import with_real_ids
 from annotation.collected.values import values_of
 from annotation.formats.answers import Sheet
 from annotation.formats.answers.sheet import listed
@@ -54,6 +55,8 @@ def import_answers(
         scale = scale or study.selection.get("scale", "")
     else:
         check_study_name(name)
+    _check_real(sheet)
+    sheet = with_real_ids(sheet, study, corpus)
     for cells in (sheet.items, sheet.workers):
         if len(longest := max(cells, key=len)) > MAX_NAME_LENGTH:
             place = sheet.place(cells.index(longest))
@@ -90,6 +93,14 @@ def import_answers(
         "skipped": len(sheet.items) - counts["added"],
         "summary": " ".join(filter(None, sentences)),
     }
+
+
+def _check_real(sheet: Sheet) -> None:
+    if sheet.table.find("simulated") is not None:
+        marks = [cell.lower() for cell in sheet.table.column("simulated")]
+        if "true" in marks:
+            place = sheet.table.place(marks.index("true"))
+            raise InputError(f"{place}: a simulated answer cannot join a real study.")
 
 
 def _check_fit(study: Study, corpus: Corpus | None, questionnaire: Questionnaire | None) -> None:

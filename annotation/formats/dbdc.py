@@ -46,6 +46,7 @@ def _dialog(record: Json) -> Json:
         system=record.get("group-id") or None,
         # Often one value for a whole set, so it is no caller.
         meta=filled({"speaker_id": record.get("speaker-id")}),
+        simulated=record.get("simulated"),  # Our own export's mark.
         turns=[_turn(turn) for turn in record["turns"]],
         questionnaires={"turns": QUESTIONNAIRE},
     )
@@ -67,6 +68,8 @@ def _answer(vote: Json) -> Json:
     answer: Json = {"values": {"breakdown": grade}}
     if (worker := vote.get("annotator-id")) not in (None, ""):
         answer["worker"] = worker
+    if "simulated" in vote:
+        answer["simulated"] = vote["simulated"]
     comment, grammar = vote.get("comment"), vote.get("ungrammatical-sentence")
     if comment or grammar:
         answer["meta"] = filled({"comment": comment, "ungrammatical_sentence": grammar})

@@ -67,6 +67,29 @@ class DecisionData(TypedDict):
 
 
 @with_config(_CONFIG)
+class ItemData(TypedDict, total=False):
+    """A study asks about the dialog or turn that holds this. An answer there says so too."""
+
+    study: Required[Name]
+    gold: dict[str, Any]  # The right replies, by which the consensus weighs workers.
+    simulated: bool
+
+
+@with_config(_CONFIG)
+class SelectionData(TypedDict, total=False):
+    """How a study's dialogs were chosen."""
+
+    why: str
+    filters: dict[str, str | int]
+    sample: int | None
+    seed: int
+    n_matching: int
+    n_dialogs: int
+    is_random: bool
+    scale: Literal["nominal", "ordinal", "interval"]
+
+
+@with_config(_CONFIG)
 class Hypothesis(TypedDict, total=False):
     text: Required[str]
     score: float  # On the recogniser's own scale.
@@ -104,6 +127,7 @@ class TurnData(TypedDict, total=False):
     feedback: bool
     answers: list[AnswerData]
     decisions: list[DecisionData]
+    asked_in: list[ItemData]
 
 
 @with_config(_CONFIG)
@@ -121,8 +145,10 @@ class DialogData(TypedDict, total=False):
     turns: Required[Annotated[list[TurnData], Field(min_length=1, max_length=MAX_TURNS)]]
     answers: list[AnswerData]
     decisions: list[DecisionData]
-    # By study, what its answers reply to. Needed once, no later than the study's first answer.
+    asked_in: list[ItemData]
+    # By study. Each is needed once, no later than the study's first answer or item.
     questionnaires: dict[str, dict[str, Any]]
+    study_selections: dict[str, SelectionData]
 
 
 # A later import may add these to a known dialog or turn; the other fields never change.

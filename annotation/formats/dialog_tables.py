@@ -47,10 +47,12 @@ def _read(file: File, source: Source) -> Iterator[Found]:
     drop_undated_time(columns)
     if mapping.ask_first:
         raise columns.question(f"This is how we understand {file.name}.", "")
-    if "conversation" in columns:
-        yield from dialogs_of_transcripts(columns)
-    else:
-        yield from dialogs_of_turns(columns)
+    dialogs = dialogs_of_transcripts if "conversation" in columns else dialogs_of_turns
+    is_simulated = "simulated" in table.columns and set(table.column("simulated")) == {"true"}
+    for place, dialog in dialogs(columns):
+        if is_simulated and isinstance(dialog, dict):  # As our own exports mark it.
+            dialog["simulated"] = True
+        yield place, dialog
 
 
 def _which_columns(columns: Columns) -> InputError:

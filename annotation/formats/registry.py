@@ -37,6 +37,9 @@ READERS = {
         *(transcripts.READER, dialog_tables.READER, jsonl.READER),
     )
 }
+# What else people call a format.
+_ALSO = {"csv": "table", "tsv": "table", "xlsx": "table", "txt": "text"}
+_ALSO |= {"dstc2": "dstc", "dstc3": "dstc"}
 _SIDES = ("user", "system")
 
 
@@ -44,7 +47,9 @@ class Reading:
     """Iterates over a source's valid dialogs, each with its place in its file and with an id."""
 
     def __init__(self, source: Source, format_name: str | None = None) -> None:
-        if format_name and format_name.lower() not in READERS:
+        chosen = (format_name or "").lower()
+        self._chosen = READERS.get(_ALSO.get(chosen, chosen))
+        if chosen and not self._chosen:
             names = ", ".join(READERS)
             raise InputError(f"There is no format “{format_name}”. Choose from: {names}.")
         self.source = source
@@ -54,7 +59,6 @@ class Reading:
         # A dialog's id, the name of a recording in it, and that file if the source has it.
         self.recordings: list[tuple[str, str, File | None]] = []
         self.n_bytes = sum(file.size for file in source.files)
-        self._chosen = READERS[format_name.lower()] if format_name else None
         self._n_bytes_passed = 0
         self._date_orders: dict[File, str] = {}
         self._file: File | None = None

@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
+import orjson
 from django.db import connection
 from django.db.models import Max
 
 from annotation.importing.lifecycle import writing
 from annotation.importing.ratings import RatingCollector, Ratings, canonical
 from annotation.importing.workers import workers_named
-from annotation.models import Answer, Dialog, Import, Item, Study
+from annotation.models import Answer, Corpus, Dialog, Import, Item, Study
 from annotation.questionnaires import check_values
 from annotation.rows import chunks, insert_rows, to_json
 from annotation.signals import answers_imported
@@ -45,12 +46,12 @@ class AnswerWriter:
             self._write(chunk)
             n_done += len(chunk)
         for writer in self._studies:
-            writer.write_decisions()
+            writer.write_marks()
 
     def commit(self) -> None:
         """Call this in the transaction that completes the import."""
         for writer in self._studies:
-            if writer.n_answers:
+            if writer.n_answers or writer.n_items:
                 self._record.n_answers += writer.n_answers
                 Study.with_unfinished.filter(pk=writer.study.pk).update(spec=writer.study.spec)
                 answers_imported.send(Study, study=writer.study)
@@ -75,7 +76,9 @@ class AnswerWriter:
         for key, rows in chunk:
             entry: list[dict[Place, list[Any]]] = [{} for _ in self._studies]
             for turn, number, *answer in rows:
-                entry[number].setdefault((pks[key], turn), []).append(answer)
+                answers = entry[number].setdefault((pks[key], turn), [])
+                if answer:
+                    answers.append(answer)
             for entries, places in zip(by_study, entry, strict=True):
                 entries.append(places)
         gained = set()
@@ -88,14 +91,16 @@ class AnswerWriter:
 class _StudyWriter:
     def __init__(self, record: Import, ratings: Ratings) -> None:
         self.study = ratings.study
-        self.n_answers = 0
+        self.n_answers = self.n_items = 0
         self._record = record
         self._replies, self._decisions = ratings.stored_as, ratings.decisions
+        self._gold = ratings.gold
         if not self.study.pk:
+            self.study.selection = _still_true(ratings.selection or {}, record.corpus)
             self.study.imported_by = record
             with writing(record):
                 self.study.save()
-        self._is_collected_here = self.study.imported_by_id is None
+        self._is_collected_here = self.study.imported_by_id is None or self.study.batches.exists()
         self._items = Item.objects.filter(study=self.study)
         last = self._items.aggregate(last=Max("position"))["last"]
         self._next_position = 0 if last is None else last + 1
@@ -141,16 +146,20 @@ class _StudyWriter:
         self.n_answers += len(rows)
         return gained
 
-    def write_decisions(self) -> None:
-        """Only on this import's own items: an old export must not undo what was decided since."""
+    def write_marks(self) -> None:
+        """Gold and decisions, on this import's own items: an old export must undo nothing."""
+        own = self._items.filter(imported_by=self._record)
+        for some in chunks(self._gold.items(), 500):
+            with writing(self._record):
+                for key, reply in some:
+                    own.filter(key=key).update(gold=orjson.loads(self._replies[reply]))
         questionnaire = self.study.questionnaire
         asked = {question.name for question in questionnaire.questions}  # Scores follow from them.
         for chunk in chunks(self._decisions.items(), 500):
             with writing(self._record):
                 for key, given in chunk:
                     values = check_values(questionnaire, {n: given[n] for n in given if n in asked})
-                    item = self._items.filter(key=key, imported_by=self._record)
-                    item.update(decision=values or None)
+                    own.filter(key=key).update(decision=values or None)
 
     def _items_of(self, keys: dict[int, str]) -> dict[Place, int]:
         # Filtering on the study too would make SQLite walk all of its items for every chunk.
@@ -176,6 +185,19 @@ class _StudyWriter:
         ]
         insert_rows(Item, _ITEM_FIELDS, rows, study=self.study, imported_by=self._record)
         self._next_position += len(rows)
+        self.n_items += len(rows)
+
+
+def _still_true(selection: dict[str, Any], corpus: Corpus) -> dict[str, Any]:
+    """A random sample speaks only for the dialogs that it was drawn from."""
+    if not selection.get("is_random"):
+        return selection
+    filters = selection.get("filters", {})
+    dialogs = Dialog.objects.filter(corpus=corpus)
+    if "system" in filters:
+        dialogs = dialogs.filter(system=filters["system"])
+    is_same = dialogs.count() == selection.get("n_matching")
+    return selection | {"filters": filters} if is_same else {}
 
 
 def _details(meta: dict[str, Any], is_counted: bool, now: datetime) -> tuple[Any, ...]:

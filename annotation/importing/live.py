@@ -5,6 +5,7 @@ A day's calls share one import, so a corpus does not get as many imports as dial
 
 from collections.abc import Sequence
 from io import BytesIO
+from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
@@ -72,7 +73,10 @@ def _checked(raw: object, position: int) -> DialogData:
             raise InputError("raters' answers come in an uploaded file, not from a live system.")
     except InputError as error:
         raise InputError(f"Dialog {position}: {error}") from None
-    dialog.pop("questionnaires", None)
+    holders: list[Any] = [dialog, *dialog["turns"]]
+    for holder in holders:
+        for name in holder.keys() & {"questionnaires", "study_selections", "asked_in", "decisions"}:
+            del holder[name]
     return dialog
 
 

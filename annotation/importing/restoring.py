@@ -3,9 +3,12 @@
 from functools import cache, cached_property
 from typing import Any
 
+from django.db.models import QuerySet
+
 from annotation.formats.dialog import DialogData
 from annotation.models import Answer, Corpus, Worker
 from annotation.pseudonyms import Pseudonyms, replaced_in_name
+from dialjury.accounts.models import Project
 
 
 class Restorer:
@@ -36,17 +39,26 @@ class Restorer:
 
     @cached_property
     def _dialogs(self) -> dict[tuple[str, str], tuple[str, str]]:
-        """Each dialog's id and caller, by those that an export gives it."""
-        named = cache(Pseudonyms(self._corpus.project).caller)
-        rows = self._corpus.dialogs.visible().exclude(caller="").values_list("key", "caller")
-        return {
-            (replaced_in_name(key, caller, named(caller)), named(caller)): (key, caller)
-            for key, caller in rows
-        }
+        return exported_dialogs(self._corpus)
 
     @cached_property
     def _workers(self) -> dict[str, str]:
-        pseudonyms = Pseudonyms(self._corpus.project)
         answers = Answer.objects.filter(study__corpus=self._corpus, imported_by__isnull=False)
-        workers = Worker.objects.filter(pk__in=answers.values("worker"))
-        return {pseudonyms.worker(*row): row[1] for row in workers.values_list("channel", "key")}
+        return exported_workers(self._corpus.project, answers)
+
+
+def exported_dialogs(corpus: Corpus) -> dict[tuple[str, str], tuple[str, str]]:
+    """Each dialog's id and caller, by those that an export gives it."""
+    named = cache(Pseudonyms(corpus.project).caller)
+    rows = corpus.dialogs.visible().exclude(caller="").values_list("key", "caller")
+    return {
+        (replaced_in_name(key, caller, named(caller)), named(caller)): (key, caller)
+        for key, caller in rows
+    }
+
+
+def exported_workers(project: Project, answers: QuerySet[Answer]) -> dict[str, str]:
+    """The ids of those who gave these answers, by their pseudonyms."""
+    pseudonyms = Pseudonyms(project)
+    workers = Worker.objects.filter(pk__in=answers.values("worker"))
+    return {pseudonyms.worker(*row): row[1] for row in workers.values_list("channel", "key")}

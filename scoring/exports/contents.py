@@ -5,10 +5,10 @@ from functools import cache, cached_property
 from typing import Any, Literal, NamedTuple
 
 import orjson
-from django.db.models import Q, TextField
+from django.db.models import Exists, OuterRef, Q, TextField
 from django.db.models.functions import Cast
 
-from annotation.models import Answer, Corpus, Dialog, Worker
+from annotation.models import Answer, Corpus, Dialog, Import, Item, Study, Worker
 from annotation.pseudonyms import Pseudonyms, replaced, replaced_in_name
 from annotation.rows import raw_rows
 from dialjury.jobs.queue import Progress
@@ -49,6 +49,7 @@ class Chunk:
     def answers(self) -> list[Entry]:
         studies, workers = {s.pk: s for s in self._contents.studies}, self._contents.workers
         parse = cache(orjson.loads)  # Few answers differ in their values.
+        is_simulated = self._contents.corpus.is_simulated
         entries: list[Entry] = []
         for dialog, turn, study, worker, values, extra, seconds, moment, *review, is_extra in zip(
             *self.answer_rows, strict=True
@@ -65,10 +66,30 @@ class Chunk:
             if seconds is not None:
                 meta["seconds"] = seconds
             answer["values"], answer["counted"], answer["meta"] = parse(values), counted, meta
-            if studies[study].is_simulated:
-                answer["simulated"] = True
+            if studies[study].is_simulated or is_simulated:
+                answer["simulated"] = studies[study].is_simulated
             entries.append((dialog, turn, answer))
         return entries
+
+    @cached_property
+    def asked_in(self) -> list[Entry]:
+        """The items that their answers do not tell all about: those with none, and gold."""
+        studies = {study.pk: study for study in self._contents.studies}
+        is_answered = Exists(Answer.objects.filter(item=OuterRef("pk")))
+        items = Item.objects.filter(_among("dialog", list(self.dialogs)))
+        items = items.filter(Q(gold__isnull=False) | ~is_answered)
+        items = items.exclude(imported_by__in=Import.objects.filter(is_complete=False))
+        entries = [
+            (dialog, turn, self._item(studies[study], gold))
+            for dialog, turn, study, gold in items.values_list("dialog", "turn", "study", "gold")
+            if study in studies
+        ]
+        return sorted(entries, key=lambda entry: entry[2]["study"])
+
+    def _item(self, study: Study, gold: Any) -> dict[str, Any]:
+        item = {"study": study.name, "gold": gold} if gold else {"study": study.name}
+        is_marked = study.is_simulated or self._contents.corpus.is_simulated
+        return item | {"simulated": study.is_simulated} if is_marked else item
 
     @cached_property
     def consensus(self) -> list[Entry]:
@@ -79,8 +100,8 @@ class Chunk:
         return self._of(self._contents.predictions)
 
     def documents(self) -> Iterator[dict[str, Any]]:
-        """Each dialog with the three lists on it and on its turns. Call this once."""
-        for name in ("answers", "consensus", "predictions"):
+        """Each dialog with the four lists on it and on its turns. Call this once."""
+        for name in ("asked_in", "answers", "consensus", "predictions"):
             for pk, turn, entry in getattr(self, name):
                 dialog = self.dialogs[pk]
                 holder = dialog if turn is None else dialog["turns"][turn]
@@ -178,7 +199,7 @@ def _among(field: str, pks: list[int]) -> Q:
 
 
 def _with_rated_turns(chunk: Chunk) -> set[int]:
-    said = (chunk.answers, chunk.consensus, chunk.predictions)
+    said = (chunk.asked_in, chunk.answers, chunk.consensus, chunk.predictions)
     return {pk for entries in said for pk, turn, _ in entries if turn is not None}
 
 

@@ -47,7 +47,7 @@ def _turn(number: int, turn: dict[str, Any]) -> dict[str, Any]:
                 "breakdown": vote,
                 "comment": answer["meta"].get("comment", ""),
                 "ungrammatical-sentence": answer["meta"].get("ungrammatical_sentence", ""),
-                **({"simulated": True} if answer.get("simulated") else {}),
+                **({"simulated": answer["simulated"]} if "simulated" in answer else {}),
             }
             for answer in turn.get("answers", ())
             if answer["counted"] and (vote := _vote(answer["values"]))

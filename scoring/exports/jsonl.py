@@ -1,6 +1,7 @@
 """Our corpus format, with answers, consensus and predictions each in a list of their own."""
 
 from pathlib import Path
+from typing import Any
 
 import orjson
 
@@ -9,11 +10,20 @@ from scoring.exports.contents import Contents
 
 
 def write(contents: Contents, folder: Path) -> None:
-    questionnaires = {study.name: study.spec for study in contents.studies}
+    studies = {
+        "questionnaires": {study.name: study.spec for study in contents.studies},
+        "study_selections": {s.name: _told(s.selection) for s in contents.studies if s.selection},
+    }
+    once = {name: by_study for name, by_study in studies.items() if by_study}
     with (folder / "corpus.jsonl").open("wb", buffering=2**20) as file:
         for chunk in contents.chunks(turns="json"):
             for dialog in chunk.documents():
-                if questionnaires:
-                    dialog["questionnaires"], questionnaires = questionnaires, {}
-                line = {"format_version": FORMAT_VERSION, **dialog}
+                line, once = {"format_version": FORMAT_VERSION, **dialog, **once}, {}
                 file.write(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE))
+
+
+def _told(selection: dict[str, Any]) -> dict[str, Any]:
+    """Without the words that were searched for, which may be a caller's id."""
+    if "filters" not in selection:
+        return selection
+    return selection | {"filters": {k: v for k, v in selection["filters"].items() if k != "search"}}

@@ -169,3 +169,8 @@ def test_an_upload_leads_to_the_agreement(client_of, run_jobs):
 def test_a_column_of_notes_is_no_rater(add):
     add("item,ann,bob,Notes\n007,1,2,checked\nb,4,4,\n", "--columns=raters")
     assert counted() == [(item, worker, {"label": label}) for item, worker, label in RATED]
+
+
+def test_an_online_form_knows_its_raters_by_their_address(project, file_of):
+    run("import_answers", file_of("Email Address,dialog,polite\na@example.org,1,4\n"), "--study=s")
+    assert counted() == [("1", "a@example.org", {"polite": 4})]

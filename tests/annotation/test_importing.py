@@ -232,3 +232,9 @@ def test_rows_keep_their_order_and_values_across_insert_groups(project):
 def test_a_work_time_that_no_column_can_hold_stays_in_meta(project):
     import_dialogs(project, "c", [rated("a", 3, meta={"seconds": 2**63})])
     assert list(Answer.objects.values_list("seconds", "meta")) == [(None, {"seconds": 2**63})]
+
+
+@pytest.mark.parametrize("name", ["table", "CSV", "tsv"])
+def test_a_table_may_be_called_by_its_suffix(project, tmp_path, name):
+    (tmp_path / "log").write_text("dialog,speaker,text\n1,user,Hi\n")
+    assert import_files(project, "calls", [tmp_path / "log"], format_name=name).n_dialogs == 1

@@ -19,12 +19,13 @@ from dialjury.errors import InputError
 
 _QUESTION = ("question", "question_id", "criterion", "aspect", "dimension")
 _ID = ("id", "unit", "subject", "conversation", "example", "question", "question_id")
+_EMAIL = ("email", "email_address")  # An online form knows its raters by this.
 # These describe the row or the thing rated. `--question` takes one all the same.
 _NO_REPLY = re.compile(
     r"|id|index|unnamed:\d+|text|utterance|context|system|model|caller|source|study|batch|channel"
     r"|gold|truth|groundtruth|goldlabel|truelabel|majority|consensus|mean|average|total"
     r"|date|time|timestamp|seconds|duration|(created|started|submitted|updated)at|assignmentid"
-    r"|counted|state|status|purpose|isexcluded|issurplus|simulated|startedat|nturns"
+    r"|counted|state|status|purpose|isexcluded|issurplus|simulated|startedat|nturns|email(address)?"
     r"|(label|consensus|prediction):.*"
 )
 _RATER = re.compile(r"(rater|annotator|worker|coder|judge|observer|labell?er|expert).+|[rwaj]\d+")
@@ -41,7 +42,10 @@ def read(table: Table, layout: Layout) -> Sheet:
             f"{table.name} has no column “item”. Its columns are {listed(table.columns)}. "
             "Name the one that says what was rated with --item."
         )
-    worker, turn = _named(table, layout.worker) or _first(table, *WORKER), _first(table, *TURN)
+    worker, turn = (
+        _named(table, layout.worker) or _first(table, *WORKER, *_EMAIL),
+        _first(table, *TURN),
+    )
     items = table.column(item)
     if items and items[-1] not in items[:-1] and _TOTAL.fullmatch(items[-1]):
         table = replace(table, cells=[cells[:-1] for cells in table.cells], lines=table.lines[:-1])

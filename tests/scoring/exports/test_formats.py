@@ -39,6 +39,7 @@ def test_labels_answers_consensus_and_predictions_stay_apart(corpus, lines_of):
     assert judged["answers"][0]["values"] == {"miscommunication": 1}
     assert judged["consensus"][0]["label"] == 1
     assert judged["predictions"][0]["probability"] == 0.75
+    assert second.pop("asked_in") == [{"study": "calls/satisfaction"}]
     assert second == {"format_version": 1, "id": "b", "turns": [{"speaker": "user", "text": ""}]}
 
 
