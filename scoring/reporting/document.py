@@ -8,8 +8,9 @@ from django.template.loader import render_to_string
 
 from annotation.models import Study
 from scoring.models.results import Results
+from scoring.reporting import latex
 from scoring.reporting.methods import methods_paragraph, references_in
-from scoring.reporting.tables import as_latex, tables_of
+from scoring.reporting.tables import tables_of
 from scoring.results.cards import cards_of
 
 STYLES = ("app.css", "charts.css", "results.css", "report.css")
@@ -38,7 +39,7 @@ def _contents(study: Study, results: Results) -> dict[str, Any]:
         "is_behind": results.revision < study.revision,
         "cards": cards,
         "methods": methods,
-        "methods_latex": as_latex(methods) + "\n",
+        "methods_latex": latex.paragraph(methods),
         "references": references_in(methods),
         "tables": tables_of(cards),
     }

@@ -1,24 +1,14 @@
 """The report's tables, and their CSV and LaTeX."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from dialjury.spreadsheets import as_csv
+from scoring.reporting import latex
 from scoring.stats.titles import TITLES
 
 Card = dict[str, Any]
-_LATEX = {
-    **{sign: f"\\{sign}" for sign in "&%$#_{}"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "–": "--",
-}
 
 
 @dataclass(frozen=True)
@@ -47,45 +37,14 @@ class Table:
         return as_csv([self.columns, *self.rows])
 
     def latex(self) -> str:
-        """For the booktabs package."""
-
-        def line(cells: list[Any]) -> str:
-            return " & ".join(map(_latex_cell, cells)) + r" \\"
-
-        alignment = "".join("r" if is_number else "l" for is_number in self.is_number)
-        lines = [
-            r"\begin{table}",
-            r"\centering",
-            rf"\caption{{{as_latex(self.caption)}}}",
-            rf"\label{{tab:{self.name}}}",
-            rf"\begin{{tabular}}{{{alignment}}}",
-            r"\toprule",
-            line(self.columns),
-            r"\midrule",
-            *map(line, self.rows),
-            r"\bottomrule",
-            r"\end{tabular}",
-            r"\end{table}",
-        ]
-        return "\n".join(lines) + "\n"
-
-
-def as_latex(text: str) -> str:
-    return re.sub(r"\s+", " ", text).translate(str.maketrans(_LATEX))
+        cells = [self.columns, *(list(map(_text, row)) for row in self.rows)]
+        return latex.table(self.name, self.caption, cells, self.is_number)
 
 
 def _text(cell: Any) -> str:
     if isinstance(cell, float):
         return f"{cell:z.2f}"
     return "–" if cell is None else f"{cell:,}" if isinstance(cell, int) else cell
-
-
-def _latex_cell(cell: Any) -> str:
-    text = as_latex(_text(cell))
-    if isinstance(cell, int | float):
-        return text.replace("-", "$-$")
-    # After a row's end, these would be read as its options.
-    return f"{{}}{text}" if text.lstrip().startswith(("[", "*")) else text
 
 
 def tables_of(cards: list[Card]) -> list[Table]:

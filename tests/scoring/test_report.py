@@ -8,6 +8,7 @@ from django.core.management import CommandError, call_command
 from django.urls import reverse
 
 from dialjury.accounts.models import Role
+from scoring.reporting import latex
 from tests.scoring.studies import add_answers, study_with
 
 QUESTION = {"name": "cost", "text": "=50% & <b>more_</b>", "kind": "number"}
@@ -39,9 +40,9 @@ def test_the_command_writes_the_report_and_its_tables(study, tmp_path):
     arguments = ("report", "--study=ratings", f"--output={tmp_path}/report.html")
     call_command(*arguments, f"--tables={tmp_path}/tables", stdout=io.StringIO())
     assert "Piech, Huang" in (tmp_path / "report.html").read_text()
-    latex = (tmp_path / "tables/overview.tex").read_text()
-    assert r"=50\% \& \textless{}b\textgreater{}more\_" in latex
-    assert "& interval & 12 & 24 & 6.00 & 0.96 &" in latex
+    table = (tmp_path / "tables/overview.tex").read_text()
+    assert r"=50\% \& \textless{}b\textgreater{}more\_" in table
+    assert "& interval & 12 & 24 & 6.00 & 0.96 &" in table
     with pytest.raises(CommandError, match="Cannot write"):
         call_command("report", "--study=ratings", f"--output={tmp_path}")
 
@@ -52,3 +53,26 @@ def test_a_study_without_answers_has_no_report(project, client_of, tmp_path):
     assert client_of(Role.RESEARCHER).get(url).status_code == 302
     with pytest.raises(CommandError, match="nothing to report"):
         call_command("report", "--study=ratings", f"--output={tmp_path}/report.html")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Höflich, naïve e\u0301", r"H\"{o}flich, na\"{\i}ve \'{e}"),
+        ("[-0.01, 0.2] in 1-5 ≥ 3", r"[$-$0.01, 0.2] in 1-5 $\geq$ 3"),
+        ("a\x07\u200b\n\nb", "a b"),
+        ("満足 Việt", r"\unicodeor{満足}{??} Vi\unicodeor{ệ}{e}t"),
+    ],
+)
+def test_latex_has_only_signs_that_every_engine_sets(text, expected):
+    *head, line = latex.paragraph(text).splitlines()
+    assert line == expected
+    assert (r"\providecommand{\unicodeor}" in "".join(head)) == ("unicodeor" in expected)
+
+
+def test_a_long_latex_table_goes_on_in_further_floats_and_wraps_its_text():
+    rows = [["Did the system understand? " * 4, str(n)] for n in range(50)]
+    text = latex.table("t", "Caption", [["Question", "Items"], *rows], [False, True])
+    assert re.findall(r"\\label\{(.*)\}", text) == ["tab:t", "tab:t-2", "tab:t-3"]
+    assert text.count(r"\begin{tabular}{p{0.88\linewidth}r}") == 3
+    assert re.findall(r"& (\d+) \\\\", text) == [row[1] for row in rows]
