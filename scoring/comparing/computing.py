@@ -1,6 +1,7 @@
 """One comparison, as the plain values that the page, the command and the API give."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from math import inf
 from typing import Any
 
 import pandas as pd
@@ -10,7 +11,9 @@ from dialjury.errors import InputError
 from scoring.comparing.choices import Choice, choice_named, groupings_in
 from scoring.comparing.tables import answers_to, dialogs_by
 from scoring.comparing.unrated import Declined, with_predictions
-from scoring.stats.comparison import compare
+from scoring.estimators.scales import Scale
+from scoring.estimators.targets import TARGETS
+from scoring.stats.comparison import Group, compare
 
 MAX_GROUPS = 120
 
@@ -48,7 +51,7 @@ def compare_corpus(
             unrated = {"used": True, "model": run.pk}
         except Declined as reason:
             unrated["reason"] = str(reason)
-    comparison = compare(answers, dialogs)
+    comparison, ends = compare(answers, dialogs), _ends_of(choice, answers["value"])
     if unrated["used"]:
         among = dialogs["group"].isin([group.name for group in comparison.groups])
         n_unrated = int(among.sum() - answers["dialog"].nunique())
@@ -59,11 +62,36 @@ def compare_corpus(
         "title": _title(choice),
         "by": by,
         "simulated": corpus.is_simulated,
-        "systems": [asdict(group) for group in comparison.groups],
+        "systems": [asdict(_within(group, *ends)) for group in comparison.groups],
         "differences": [asdict(difference) for difference in comparison.differences],
         "unrated": unrated,
         "notes": _cautions(choice, answers, dialogs, by, n_rated),
     }
+
+
+def _ends_of(choice: Choice, values: pd.Series) -> tuple[float, float]:
+    """Of the scale, if there is one. Ratings that declare none need not have reached its ends."""
+    usual = Scale.holding([values.min(), values.max()])
+    if choice.study is None:
+        if choice.question not in TARGETS:
+            return -inf, inf
+        classes = TARGETS[choice.question].classes
+        return (0, len(classes) - 1) if classes else usual
+    measure = choice.study.questionnaire.measures[choice.question]
+    if measure.scale == "nominal":
+        return 0, 1
+    if choice.study.questionnaire.inferred and measure.scale == "ordinal":
+        return usual
+    low, high = measure.low, measure.high
+    return -inf if low is None else low, inf if high is None else high
+
+
+def _within(group: Group, low: float, high: float) -> Group:
+    """No true mean lies off its scale, so its interval loses nothing by ending there."""
+    if group.low is None or group.high is None:
+        return group
+    low, high = max(group.low, min(low, group.mean)), min(group.high, max(high, group.mean))
+    return replace(group, low=float(low), high=float(high))
 
 
 def _title(choice: Choice) -> str:

@@ -12,6 +12,11 @@ from annotation.formats.numbers import MISSING, is_number, number_in, whole
 from dialjury.errors import InputError
 from scoring.stats.ratings import Level, Ratings, make_ratings
 
+NO_RATING = {
+    *("cannot tell", "can't tell", "cannot say", "can't say", "don't know", "do not know"),
+    *("not applicable", "does not apply"),
+}
+
 
 def ratings_by_question(
     sheet: Sheet, *, level: Level | None, levels: Sequence[str] = (), off_scale: Sequence[str] = ()
@@ -51,6 +56,9 @@ def _ratings(
 ) -> Ratings:
     cells = sheet.replies[question]
     spelling = spellings(cells, [*levels, *off_scale])
+    if level != "nominal" or levels:  # Among undeclared categories, these are categories too.
+        unlisted = set(spelling.values()) - {*levels, *off_scale}
+        off_scale = [*off_scale, *filter(_is_no_rating, unlisted)]
     rated = [cell for cell, text in spelling.items() if text not in off_scale]
     words = {spelling[cell] for cell in rated if not is_number(cell)} - set(levels)
     # Among numbers or on a declared scale NA is a missing answer. Among words it may be a label.
@@ -78,6 +86,10 @@ def _ratings(
         categories=scale,
         off_scale=off_scale,
     )
+
+
+def _is_no_rating(label: str) -> bool:
+    return label.casefold().replace("’", "'").replace("_", " ") in NO_RATING
 
 
 def _numbers(sheet: Sheet, question: str, rated: list[str]) -> dict[str, Any]:

@@ -6,7 +6,7 @@ Multiway Clustering"). Each cluster's residual is stretched by its leverage (Bel
 raters.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -35,6 +35,7 @@ class Rows:
 class _Clustering:
     covariance: Floats  # Of the groups' means.
     degrees: Floats  # Of freedom, per group; 0 where it has one cluster.
+    shared: Floats  # For each pair of groups, how many clusters have ratings in both.
 
 
 @dataclass(frozen=True)
@@ -63,11 +64,15 @@ class Means:
 
         callers = variance(self.by_caller)
         raters = max(variance(self.by_rater) - variance(self.by_both), 0)
+        # Someone who called both systems is one caller, not two.
+        shared = self.by_caller.shared
+        n_callers = shared[a, a] if b is None else shared[a, a] + shared[b, b] - shared[a, b]
+        of_callers = min(degrees(self.by_caller), float(n_callers) - 1)
         # Few raters can look alike by chance, and must not gain degrees of freedom for it. So
         # each part's share of the variance counts as it is, where Satterthwaite would square it.
         total = callers + raters
-        noise = callers / degrees(self.by_caller) + raters / degrees(self.by_rater)
-        return total**0.5, total / noise if noise else degrees(self.by_caller)
+        noise = callers / of_callers + raters / degrees(self.by_rater)
+        return total**0.5, total / noise if noise else of_callers
 
 
 def clustered_means(n_groups: int, ratings: Rows, *further: Rows) -> Means:
@@ -95,7 +100,7 @@ def _with_one_dissenter(clustering: _Clustering, *, reach: float) -> _Clustering
     """
     is_unanimous = clustering.covariance.diagonal() <= (1e-9 * reach) ** 2
     added = is_unanimous * (reach / (clustering.degrees + 1)) ** 2
-    return _Clustering(clustering.covariance + np.diag(added), clustering.degrees)
+    return replace(clustering, covariance=clustering.covariance + np.diag(added))
 
 
 def _cluster(n_groups: int, terms: list[Rows], clusters: list[Ints]) -> _Clustering:
@@ -106,10 +111,12 @@ def _cluster(n_groups: int, terms: list[Rows], clusters: list[Ints]) -> _Cluster
     rows, distinct = pd.factorize(cluster)
     pulls = sparse.csr_array((pull, (rows, group)), shape=(len(distinct), n_groups))
     _, group, _, share = cells[0]
+    seats = sparse.csr_array((np.ones(len(group)), (rows[: len(group)], group)), shape=pulls.shape)
     # The effective number of clusters (Carter, Schnepel and Steigerwald 2017).
     second, fourth = (sum_by(group, share**power, n_groups) for power in (2, 4))
     effective = np.divide(second**2, fourth, out=np.ones(n_groups), where=fourth > 0)
-    return _Clustering((pulls.T @ pulls).toarray(), np.maximum(effective - 1, 0).round(9))
+    degrees = np.maximum(effective - 1, 0).round(9)
+    return _Clustering((pulls.T @ pulls).toarray(), degrees, (seats.T @ seats).toarray())
 
 
 def _cells(n_groups: int, rows: Rows, cluster: Ints) -> tuple[Ints, Ints, Floats, Floats]:

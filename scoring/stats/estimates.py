@@ -84,9 +84,14 @@ def linearised(
     by_items = float(per_item @ per_item)
     by_workers, worker_doubt = _between_workers(ratings, per_answer)
     variance = by_items + by_workers
+    if variance < 1e-20:
+        # Every item pulls alike. Bound the share of items that do otherwise, as above.
+        other = 1 - 0.025 ** (1 / float(n_items))
+        low = value - other * max(value - floor, 0)
+        return Estimate(value, low, value + other * (1 - value), 0, 0)
     # Satterthwaite's degrees of freedom: a few workers say little about how workers differ.
     doubt = by_items**2 / (n_items - 1) + worker_doubt
-    reach = float(stdtrit(variance**2 / doubt, 0.975) * np.sqrt(variance)) if doubt else 0.0
+    reach = float(stdtrit(variance**2 / doubt, 0.975) * np.sqrt(variance))
     centre, half = value if centre is None else centre, (1 - floor) / 2
     if abs(place := (centre - floor) / half - 1) < 1:
         ends = np.tanh(np.arctanh(place) + np.array([-reach, reach]) / half / (1 - place**2))

@@ -18,6 +18,7 @@ Level = Literal["nominal", "ordinal", "interval", "ratio"]
 LEVELS: tuple[Level, ...] = ("nominal", "ordinal", "interval", "ratio")
 UNKNOWN_WORKER = -1
 MAX_CATEGORIES = 101  # For the methods that keep a table of categories by categories.
+MAX_NUMBER = 1e30  # The intervals take high powers of a rating, which must not overflow.
 
 
 class Gold(NamedTuple):
@@ -181,6 +182,8 @@ def _scale_of(seen: pd.Index, level: Level, declared: Sequence[Any] | None) -> p
     if scale.dtype.kind in "iuf":
         if not np.isfinite(scale).all():
             raise InputError("Labels must be finite numbers.")
+        if level != "nominal" and (largest := np.abs(scale.to_numpy()).max()) > MAX_NUMBER:
+            raise InputError(f"Ratings must lie within ±{MAX_NUMBER:g}, but one is {largest:g}.")
         if level == "ratio" and scale.min() < 0:
             raise InputError(f"A ratio scale has no negative labels, but one is {scale.min()}.")
         return scale.sort_values()

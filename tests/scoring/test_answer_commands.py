@@ -103,6 +103,7 @@ def test_undefined_agreement_is_null_with_its_reason(file_of):
     [
         (CLEAN, [], "--scale"),
         (CLEAN + "d,x,good\n", ["--scale=ordinal"], "line 9: “good” is not a number.*--levels"),
+        (CLEAN + "d,x,1e200\n", ["--scale=interval"], r"within ±1e\+30, but one is 1e\+200"),
         (CLEAN + ",x,1\n", ["--scale=nominal"], "line 9: the item is blank"),
         (CLEAN, ["--scale=ordinal", "--levels=1,2,3,4"], "line 6: “5” is not on the scale"),
         (CLEAN, ["--scale=ordinal", "--levels=5,1,2,3,4"], "in order"),
@@ -168,3 +169,20 @@ def test_a_gold_file_names_turns_and_whole_numbers_as_the_answers_do(file_of, tm
     (gold := tmp_path / "gold.csv").write_text("dialog_id,turn,gold\na,1,3\n")
     first = rows(path, "--scale=ordinal", "--gold", gold)[0]
     assert (first["item"], float(first["label"]), first["is_decided"]) == ("a#1", 3, "1")
+
+
+@pytest.mark.parametrize("scale", ["ordinal", "interval"])
+def test_cannot_tell_and_not_applicable_are_no_points_on_a_scale(file_of, scale):
+    def report(text):
+        return json.loads(output("agreement", file_of(text), "--scale", scale, "--json"))
+
+    found = report(CLEAN + "a,z,Can’t tell\nb,z,not_applicable\nb,w,cannot tell\n")
+    assert found == report(CLEAN) | {"n_off_scale": 3}
+
+
+def test_items_that_all_disagree_alike_give_no_certainty(file_of):
+    lines = [f"{item},x,{item % 2}\n{item},y,{1 - item % 2}\n" for item in range(6)]
+    path = file_of("item,worker,label\n" + "".join(lines))
+    kappa = json.loads(output("agreement", path, "--scale=nominal", "--json"))["fleiss_kappa"]
+    # As many as 46% of items could agree, and six in a row still not show one.
+    assert (kappa["value"], kappa["high"]) == pytest.approx((-1, -1 + 2 * 0.4593), abs=1e-3)

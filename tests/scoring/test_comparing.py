@@ -177,3 +177,25 @@ def test_the_eleven_bots_of_dstc9(project, shared):
     assert [group["n_dialogs"] for group in result["systems"]] == [200] * 11
     assert len(result["differences"]) == 55
     assert 0 < sum(pair["is_significant"] for pair in result["differences"]) < 55
+
+
+def test_callers_who_tried_both_systems_give_the_paired_test():
+    a, b = [4, 5, 3, 5], [3, 3, 2, 5]
+    result = compare(*tables({"a": a, "b": b}, callers=list("wxyz") * 2))
+    assert result.differences[0].p == pytest.approx(stats.ttest_rel(a, b).pvalue)
+
+
+def test_a_success_rate_stays_between_0_and_1(project):
+    labelled = [
+        dialog(f"d{n}", "Hello", system="ab"[n % 2], labels={"task_success": n not in (0, 2, 4)})
+        for n in range(8)
+    ]
+    always, seldom = compare_corpus(corpus_of(project, labelled))["systems"]
+    assert (always["high"], seldom["low"]) == (1, 0)
+    assert always["low"] == pytest.approx(1 - stats.t.ppf(0.975, 3) / 4)
+
+
+def test_two_ratings_say_no_more_than_their_scale(project):
+    labelled = [dialog(f"d{n}", "Hello", system="a", labels={"satisfaction": n}) for n in (2, 4)]
+    [system] = compare_corpus(corpus_of(project, labelled))["systems"]
+    assert (system["low"], system["high"]) == (1, 5)
