@@ -9,6 +9,7 @@ from annotation.snippets import judged_turns
 from dialjury.errors import InputError
 from scoring.features.recognition import COMPARISONS
 
+MAX_SCORE = 1e12  # Some learners square a score in single precision.
 _YES_OR_NO = {"yes": 1, "true": 1, "no": 0, "false": 0}
 _GENDERS = {"female": 0, "f": 0, "woman": 0, "male": 1, "m": 1, "man": 1}
 
@@ -36,6 +37,7 @@ class Target:
     is_named: bool = False  # Its two classes are not a yes and a no, so predictions name them.
     # Further sources, which compare a turn's text with its transcript. The first is the default.
     comparisons: tuple[str, ...] = ()
+    takes_feedback: bool = False  # The users' thumbs are a source too.
 
     @property
     def as_score(self) -> "Target":
@@ -86,7 +88,7 @@ class Target:
             return None
         if self.classes:
             return number if number in range(len(self.classes)) else None
-        return number if abs(number) < float("inf") else None
+        return number if abs(number) <= MAX_SCORE else None
 
     def decode(self, value: float) -> float | int | str:
         """A stored prediction as exports give it: a score, 1 or 0, or a class's name."""
@@ -120,6 +122,7 @@ TARGETS = {
             ("dissatisfied", "neutral", "satisfied"),
             _user_turns,
             is_cut=True,
+            takes_feedback=True,
         ),
         Target(
             "miscommunication",

@@ -69,10 +69,11 @@ class Dataset:
         # Of three classes one may be missing: thumbs and even scales have no "neutral".
         scarce = [k for k in range(len(classes)) if len(np.unique(rated[y == k])) < 2]
         if scarce and len(classes) - len(scarce) < 2:
+            n, name = int(np.sum(y == scarce[0])), classes[scarce[0]]
+            whose = f", all of one {'caller' if self.is_by_caller else 'dialog'}" * (n > 1)
             raise InputError(
-                f"Only {np.sum(y == scarce[0])} of {len(y)} rated {self.target.unit}s are "
-                f"“{classes[scarce[0]]}”. To learn and test it, rate more, from several callers "
-                "or dialogs."
+                f"The class “{name}” has {n} of the {len(y)} rated {self.target.unit}s{whose}. "
+                "To learn and test it, rate more, from several callers or dialogs."
             )
         fold_of_group = np.arange(self.groups.max() + 1) % (rated.max() + 1)
         fold_of_group[groups] = rated

@@ -131,6 +131,16 @@ def has_feedback(dialog: DialogData, prompts: str = "") -> bool:
     return bool(remove_feedback(dialog, prompts).verdicts)
 
 
+def thumbs_by_user_turn(turns: Sequence[TurnData]) -> dict[int, bool]:
+    """For a user's turn, whether every thumb on it and on the response before it is up."""
+    found, thumbs = {}, []
+    for number, turn in enumerate(turns):
+        thumbs += [turn["feedback"]] if "feedback" in turn else []
+        if turn["speaker"] == "user" and thumbs:
+            found[number], thumbs = all(thumbs), []
+    return found
+
+
 def could_be_asked(turns: Sequence[TurnData], response: int, *, last: int) -> bool:
     """Whether a prompt could follow this response, going by the turns up to `last`.
 

@@ -27,7 +27,7 @@ class Run(models.Model):
     target = models.CharField(max_length=40)
     # The one source that it learned from: this study's consensus, or else the corpus's labels.
     study = models.ForeignKey(Study, models.CASCADE, null=True, related_name="runs")
-    # Instead of the labels: how text was compared with transcript. See `Target.comparisons`.
+    # Instead of the labels: `feedback`, or one of `Target.comparisons` of text with transcript.
     comparison = models.CharField(max_length=40, blank=True, default="")
     revision = models.BigIntegerField(default=0)  # The study's, when last checked for changes.
     fingerprint = models.CharField(max_length=64, blank=True)  # Of the values it learned.

@@ -33,10 +33,14 @@ def dataset_for(
     y = np.array([row.value for row in rows], dtype=float)
     if (n_rated := int(np.sum(~np.isnan(y)))) < min_examples:
         source = Source(run.study, run.comparison)
+        needs = f"Training needs at least {min_examples} {target.unit}s with a usable rating of"
+        if estimator.scope and len(ratings.by_place) >= min_examples:  # More would not help.
+            raise InputError(
+                f"{needs} {target.name}. {estimator.scope}That leaves {n_rated} of the "
+                f"{len(ratings.by_place):,} in {source.phrase}."
+            )
         raise InputError(
-            f"Training needs at least {min_examples} {target.unit}s with a usable rating of "
-            f"{target.name}, and there are {n_rated} in {source.phrase}. "
-            f"{estimator.scope}"
+            f"{needs} {target.name}, and there are {n_rated} in {source.phrase}. {estimator.scope}"
             f"Have {min_examples - n_rated} more rated in a study of “{run.corpus.name}”."
         )
     is_doubtful = np.array([row.is_doubtful for row in rows])

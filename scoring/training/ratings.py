@@ -11,12 +11,13 @@ from annotation.models import Corpus, Study
 from annotation.questionnaires import Measure
 from dialjury.errors import InputError
 from scoring.estimators.scales import Scale
-from scoring.estimators.targets import TARGETS, Target
+from scoring.estimators.targets import MAX_SCORE, TARGETS, Target
+from scoring.features.feedback import thumbs_by_user_turn
 from scoring.features.recognition import COMPARISONS
 from scoring.models import Run
 from scoring.results.answers import consensus_of
 from scoring.training.predicting import Place, documents
-from scoring.training.sources import Source, measure_for, sources_of, teaches
+from scoring.training.sources import FEEDBACK, Source, measure_for, sources_of, teaches
 
 _TURN_SCORES = TARGETS["turn_satisfaction"].as_score
 _COMPLETION = (TARGETS["task_completion"], TARGETS["task_success"])
@@ -45,7 +46,7 @@ class Ratings:
 def ratings_for(run: Run) -> Ratings:
     if not run.learns.is_cut:
         return ratings_in(run.corpus, Source(run.study, run.comparison), run.learns)
-    scores = _read(run.corpus, run.study, run.learns.as_score)
+    scores = ratings_in(run.corpus, Source(run.study, run.comparison), run.learns.as_score)
     if run.study and not run.study.questionnaire.inferred and scores.scale:
         scale = Scale(**scores.scale)
     else:
@@ -57,8 +58,15 @@ def ratings_for(run: Run) -> Ratings:
 def ratings_in(corpus: Corpus, source: Source, target: Target) -> Ratings:
     if not source.comparison:
         return _read(corpus, source.study, target)
-    form = COMPARISONS[source.comparison]
     verdicts = (Rating(0), Rating(1))
+    if source.comparison == FEEDBACK:
+        thumbs: dict[Place, Rating] = {
+            (pk, number): verdicts[is_up]
+            for pk, dialog in documents(_pks(corpus))
+            for number, is_up in thumbs_by_user_turn(dialog["turns"]).items()
+        }
+        return Ratings(thumbs, {})
+    form = COMPARISONS[source.comparison]
     by_place: dict[Place, Rating] = {
         (pk, number): verdicts[form(turn["text"]) != form(turn["transcript"])]
         for pk, dialog in documents(_pks(corpus))
@@ -193,7 +201,7 @@ def _labels(corpus: Corpus, target: Target) -> dict[Place, Rating]:
             wanted = ", ".join(f"{i} ({name})" for i, name in enumerate(target.classes))
             raise InputError(
                 f"Dialog “{key}”{where} has the {target.name} label “{label}”. It should be "
-                + (f"one of {wanted}." if wanted else "a number.")
+                + (f"one of {wanted}." if wanted else f"a number within ±{MAX_SCORE:g}.")
             )
     return by_place
 

@@ -1,5 +1,6 @@
-"""What a target can be learned from: one study's consensus, the labels, or the transcripts."""
+"""What a target can be learned from: one study's consensus, labels, transcripts or thumbs."""
 
+import re
 from dataclasses import dataclass
 from itertools import chain
 
@@ -10,20 +11,21 @@ from annotation.questionnaires import Measure
 from dialjury.errors import InputError
 from scoring.estimators.targets import Target
 
-LABELS = "labels"
+LABELS, FEEDBACK = "labels", "feedback"
 N_DIALOGS_PROBED = 900
 _UNSPECIFIC = ("label", "answer", "rating", "score", "overall")
 _PHRASES = {
     "": "the corpus's labels",
     "transcripts": "the transcripts, compared word for word",
     "content_words": "the transcripts' content words",
+    FEEDBACK: "the users' own thumbs",
 }
 
 
 @dataclass(frozen=True)
 class Source:
     study: Study | None = None
-    comparison: str = ""  # One of its target's `comparisons`.
+    comparison: str = ""  # One of its target's `comparisons`, or FEEDBACK.
 
     @property
     def name(self) -> str:
@@ -49,6 +51,13 @@ def measure_for(study: Study, target: Target) -> Measure | None:
         return None
     names = (*_UNSPECIFIC, target.name, target.name.removeprefix("turn_"))
     found = [measure for name, measure in questionnaire.measures.items() if name.lower() in names]
+    # Such as “Overall quality” or `user_satisfaction`, among the questions of a longer form.
+    for word in ("satisfaction", "overall") if target.name.endswith("satisfaction") else ():
+        found = found or [
+            measure
+            for name, measure in questionnaire.measures.items()
+            if word in re.findall("[a-z]+", name.lower()) and measure.scale != "nominal"
+        ]
     if len(found) != 1:
         return None
     [measure] = found
@@ -74,7 +83,9 @@ def sources_of(corpus: Corpus, target: Target) -> list[Source]:
         sources += [Source(comparison=name) for name in target.comparisons]
     # A bare rating is taken for satisfaction. What a bare yes or no means, only --source can say.
     if not sources and target.name.endswith("satisfaction"):
-        return [Source(study) for study in studies if measure_for(study, target)]
+        sources = [Source(study) for study in studies if measure_for(study, target)]
+    if target.takes_feedback and _turns_have(corpus, FEEDBACK):
+        sources.append(Source(comparison=FEEDBACK))
     return sources
 
 
@@ -115,6 +126,8 @@ def source_named(corpus: Corpus, target: Target, name: str | None) -> Source:
             for source in sources_of(corpus, target)
             if source.comparison not in target.comparisons[1:]
         ]
+        # Few users give thumbs, and seldom at random, so any ratings come first.
+        sources = [source for source in sources if source.comparison != FEEDBACK] or sources
         if len(sources) > 1:
             names = ", ".join(f"“{source.name}”" for source in sources)
             raise InputError(
@@ -129,7 +142,7 @@ def source_named(corpus: Corpus, target: Target, name: str | None) -> Source:
         return Source(study)
     if name == LABELS:
         return Source()
-    if name in target.comparisons:
+    if name in target.comparisons or (name == FEEDBACK and target.takes_feedback):
         return Source(comparison=name)
     cause = f"does not ask about {target.name}" if study else f"is no study of “{corpus.name}”"
     names = ", ".join(f"“{source.name}”" for source in sources_of(corpus, target)) or "none yet"

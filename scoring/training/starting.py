@@ -14,7 +14,7 @@ from dialjury.jobs.queue import enqueue, run_now
 from scoring.estimators.registry import AUTO, entry_named
 from scoring.estimators.targets import target_named
 from scoring.models import Run
-from scoring.training.sources import source_named
+from scoring.training.sources import FEEDBACK, source_named
 
 MAX_SEED = 2**31 - 1
 # Answers come in streams. Retraining waits to gather them, the longer the more it costs, so that
@@ -48,6 +48,11 @@ def _training_job(
     if not 0 <= seed <= MAX_SEED:
         raise InputError(f"The seed must be from 0 to {MAX_SEED}.")
     chosen = source_named(corpus, learned, source)
+    if model == "hybrid" and chosen.comparison == FEEDBACK:  # It would be tested on what it sees.
+        raise InputError(
+            "The hybrid joins the users' thumbs to ratings, from a study or labels. "
+            "To learn from thumbs alone, choose the model auto."
+        )
     arguments = {
         "corpus_id": corpus.pk,
         "target": target,

@@ -127,3 +127,11 @@ def test_a_study_without_a_corpus_exports_and_imports_again(project, tmp_path, c
     run("export", "--study=s", "--output", tmp_path / "out.jsonl", "--real-ids")
     first = json.loads((tmp_path / "out.jsonl").read_text().splitlines()[0])
     assert first.items() >= {"item": "007", "worker": "ann", "label": 1, "counted": True}.items()
+
+
+@pytest.mark.parametrize("name", ["human (overall)", "User_Satisfaction"])
+def test_the_overall_question_of_a_longer_form_teaches_satisfaction(project, name):
+    corpus_of(project, rated(lambda i: {"diverse": 1 + i % 2, name: 5 - i % 3}))
+    result = run("train", "--corpus=calls", "--target=satisfaction", "--model=paradise")
+    assert result["scale"] == {"low": 3, "high": 5}
+    assert result["metrics"]["r2"] == pytest.approx(1)

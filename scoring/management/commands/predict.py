@@ -10,8 +10,9 @@ from dialjury.commands import ProjectCommand
 from dialjury.errors import InputError
 from dialjury.jobs.queue import Progress
 from dialjury.spreadsheets import as_csv
+from scoring.estimators.targets import TARGETS
 from scoring.models import Run
-from scoring.training.predicting import predictions_for
+from scoring.training.predicting import Predicted, predictions_for
 
 
 class Command(ProjectCommand):
@@ -42,6 +43,7 @@ class Command(ProjectCommand):
 
     def show(self, result: Mapping[str, Any]) -> None:
         rows = result["predictions"]
-        header = rows[0] if rows else ["dialog", "turn", "prediction"]
+        blank = Predicted(0, None, 0, None, False, None).as_record(TARGETS[result["target"]])
+        header = rows[0] if rows else ["dialog", *blank]
         table = chain([header], (row.values() for row in rows))
         self.stdout.write(as_csv(table, line_end="\n"), ending="")

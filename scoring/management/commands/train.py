@@ -24,7 +24,8 @@ class Command(ProjectCommand):
         parser.add_argument("--model", default=AUTO, help=", ".join(models))
         parser.add_argument(
             "--source",
-            help="a study's name, `labels`, or for asr_error `transcripts` or `content_words`",
+            help="a study's name or `labels`; for turn_satisfaction also `feedback`, and for "
+            "asr_error `transcripts` or `content_words`",
         )
         parser.add_argument(
             "--set", action="append", default=[], metavar="NAME=VALUE", help="a model's setting"

@@ -150,7 +150,7 @@ def test_bad_requests_name_their_cause(labelled, options, message):
     [
         ("satisfaction", 3, "nothing to learn"),
         ("satisfaction", "good", "“call-0” has the satisfaction label “good”"),
-        ("task_success", "Yes", "0 of 12 rated dialogs are “failure”"),
+        ("task_success", "Yes", "“failure” has 0 of the 12 rated dialogs"),
         ("task_success", 5, r"0 \(failure\), 1 \(success\)"),
     ],
 )
