@@ -28,10 +28,11 @@ def back_up(path: Path) -> int:
         raise InputError(
             "backup is for an embedded site. Use pg_dump and a copy of the bucket for this one."
         )
-    if path.is_dir() or not path.parent.is_dir():
+    if (path.exists() and not path.is_file()) or not path.parent.is_dir():
         raise InputError(f"{path} should be a file in a folder that exists.")
     if path.exists() and not _is_backup(path):
         raise InputError(f"{path} exists and is not a backup. Choose another name.")
+    path = Path(os.path.realpath(path))  # A link stays, and leads to the new archive.
     with (
         tempfile.TemporaryDirectory(dir=settings.HOME) as frozen,
         tempfile.TemporaryDirectory(dir=path.parent) as drafts,

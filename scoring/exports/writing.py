@@ -1,5 +1,6 @@
 """Writing an export to a path. Files appear only once all of them are whole."""
 
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -64,8 +65,11 @@ def export_study(
 @contextmanager
 def _draft_for(path: Path) -> Iterator[Path]:
     try:
+        if path.exists() and not (path.is_file() or path.is_dir()):
+            raise InputError(f"{path} is a device or a pipe. Give the name of a file or folder.")
         path.parent.mkdir(parents=True, exist_ok=True)
-        near = path if path.is_dir() else path.parent  # A rename cannot cross file systems.
+        # A rename cannot cross file systems.
+        near = path if path.is_dir() else Path(os.path.realpath(path)).parent
         with TemporaryDirectory(prefix=".export-", dir=near) as draft:
             yield Path(draft)
     except OSError as error:
@@ -74,11 +78,12 @@ def _draft_for(path: Path) -> Iterator[Path]:
 
 def _deliver(files: list[Path], path: Path, *, is_folder: bool) -> list[Path]:
     if path.suffix.lower() == ".zip":
-        return [_zipped(files).replace(path)]
-    if path.is_dir() or is_folder:
+        files = [_zipped(files)]
+    elif path.is_dir() or is_folder:
         path.mkdir(exist_ok=True)
         return [file.replace(path / file.name) for file in files]
-    return [files[0].replace(path)]
+    files[0].replace(os.path.realpath(path))  # A link stays, and leads to the new file.
+    return [path]
 
 
 def _zipped(files: list[Path]) -> Path:

@@ -1,5 +1,6 @@
 import copy
 import csv
+import os
 import time
 from itertools import count
 from zipfile import ZipFile
@@ -204,6 +205,17 @@ def test_a_csv_path_gets_each_answer_beside_its_dialog(corpus, tmp_path):
     assert rows[0]["text"] == 'system: Where to?\nuser: =1+1\nsystem: Say "stop",\nplease.'
     assert "user: مطار 🚌" in rows[0]["transcript"]
     assert (rows[3]["text"], rows[3]["label:satisfaction"]) == ('Say "stop",\nplease.', "-2")
+
+
+def test_an_export_replaces_neither_a_link_nor_a_pipe(corpus, tmp_path):
+    link, pipe = tmp_path / "latest.jsonl", tmp_path / "pipe"
+    link.symlink_to(tmp_path / "march.jsonl")
+    export_corpus(corpus, FORMATS["jsonl"], link)
+    assert link.is_symlink() and len(link.read_bytes().splitlines()) == 2
+    os.mkfifo(pipe)
+    with pytest.raises(InputError, match="is a device or a pipe"):
+        export_corpus(corpus, FORMATS["jsonl"], pipe)
+    assert pipe.is_fifo()
 
 
 def test_a_failed_export_leaves_the_earlier_file(corpus, tmp_path):
