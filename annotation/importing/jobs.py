@@ -89,7 +89,8 @@ def _summary(record: Import) -> str:
     if record.n_missing_recordings:
         sentences.append(
             f"The files lack {some(record.n_missing_recordings, 'recording')} that the dialogs "
-            "name; import the dialogs again together with their audio to add it."
+            "name, or have no WAV, FLAC, MP3 or Ogg under that name; import the dialogs again "
+            "together with their audio to add it."
         )
     if record.n_ignored:
         sentences.append(f"Ignored {some(record.n_ignored, 'file')} without dialogs.")

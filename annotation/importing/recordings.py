@@ -30,10 +30,10 @@ def store_recordings(record: Import, named: Sequence[Named], progress: Progress)
         added = []
         for key, name, file in chunk:
             pk, imported_by = rows[key]
-            if file is None:
+            if file is None or not (media_type := audio_type(file.start(12))):
                 record.n_missing_recordings += (pk, name) not in known
                 continue
-            media_type, digest = _described(file)
+            digest = _digest(file)
             if (pk, name) in known:
                 if known[pk, name] != digest:
                     raise InputError(
@@ -54,11 +54,9 @@ def store_recordings(record: Import, named: Sequence[Named], progress: Progress)
     return updated
 
 
-def _described(file: File) -> tuple[str, str]:
-    if not (media_type := audio_type(file.start(12))):
-        raise InputError(f"{file.name} is named as a recording, but is no WAV, FLAC, MP3 or Ogg.")
+def _digest(file: File) -> str:
     with file.open() as stream:
-        return media_type, hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[call-overload]
+        return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[call-overload]
 
 
 def _copy(file: File, path: str) -> str:

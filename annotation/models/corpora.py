@@ -61,7 +61,7 @@ class Import(models.Model):
     n_turns = models.BigIntegerField(default=0)
     n_answers = models.BigIntegerField(default=0)
     n_recordings = models.PositiveIntegerField(default=0)
-    n_missing_recordings = models.PositiveIntegerField(default=0)  # Named, but not among its files.
+    n_missing_recordings = models.PositiveIntegerField(default=0)  # Named, but absent or broken.
     label_names = models.JSONField(default=list)
     # Dialogs that the corpus already had, with and without something new about them.
     n_updated = models.PositiveIntegerField(default=0)

@@ -62,13 +62,22 @@ def test_recordings_may_follow_but_never_change(project):
         add(project, logged | {"turn.wav": sound(2)})
 
 
+@pytest.mark.parametrize("content", [b"", b"words"])
+def test_a_broken_recording_is_counted_and_can_follow(project, content):
+    logged = {"a.jsonl": log("a")}
+    record = add(project, logged | {"turn.wav": content})
+    assert (record.n_dialogs, record.n_recordings, record.n_missing_recordings) == (1, 0, 1)
+    assert add(project, logged | {"turn.wav": sound(1)}).n_recordings == 1
+
+
 def test_a_failed_import_leaves_no_recording(project):
-    folder = Import(pk=add(project, {"z.jsonl": log("z")}).pk + 1).audio_folder
-    files = {"a.jsonl": log("a", "a.flac"), "a.flac": sound(3), "b.jsonl": log("b")}
+    first = add(project, {"z.jsonl": log("z"), "turn.wav": sound(1)})
+    folder = Import(pk=first.pk + 1).audio_folder
+    files = {"a.jsonl": log("a", "a.flac"), "a.flac": sound(3), "z.jsonl": log("z")}
     default_storage.save(f"{folder}/left", io.BytesIO(b"x"))
-    with pytest.raises(InputError, match="is no WAV, FLAC, MP3 or Ogg"):
-        add(project, files | {"turn.wav": b"words"})
-    assert (Recording.objects.count(), default_storage.listdir(folder)[1]) == (0, [])
+    with pytest.raises(InputError, match="differs from the recording"):
+        add(project, files | {"turn.wav": sound(2)})
+    assert (Recording.objects.count(), default_storage.listdir(folder)[1]) == (1, [])
 
 
 def test_members_get_any_range_and_others_nothing(project, client_of):
