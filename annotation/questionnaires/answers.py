@@ -8,6 +8,8 @@ from annotation.formats.numbers import whole
 from annotation.questionnaires.spec import MAX_TEXT_LENGTH, Question, Questionnaire, Value
 from dialjury.errors import InputError
 
+MAX_MAGNITUDE = 1e24  # One reply far beyond this would overflow its whole study's statistics.
+
 # What can be wrong with a reply. Worker pages say the same in the worker's language.
 _CAUSES = {
     "missing": "needs an answer",
@@ -113,7 +115,8 @@ def _number_in_range(question: Question, reply: Any) -> int | float:
     if number is None:
         raise _BadReply("number")
     low, high = question.minimum, question.maximum
-    if (low is not None and number < low) or (high is not None and number > high):
+    is_outside = (low is not None and number < low) or (high is not None and number > high)
+    if is_outside or abs(number) > MAX_MAGNITUDE:
         raise _BadReply("range")
     return number
 

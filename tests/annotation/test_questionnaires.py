@@ -86,6 +86,14 @@ def test_every_kind_of_question_reads_its_form_field():
     assert refusal.value.errors == {"polite": "single", "faults": "missing", "waits": "range"}
 
 
+def test_a_number_without_limits_is_still_one_that_statistics_can_take():
+    question = "{name: n, text: N, kind: number}"
+    questionnaire = from_yaml(f"name: n\ntitle: N\nunit: dialog\nquestions: [{question}]")
+    assert check_values(questionnaire, {"n": 1_800_000_000_000}) == {"n": 1_800_000_000_000}
+    with pytest.raises(InvalidAnswer, match="outside its range"):
+        clean_answer(questionnaire, {"n": "-1e200"})
+
+
 def test_an_imported_answer_may_skip_questions_but_not_add_them():
     questionnaire = built_in("satisfaction")
     assert check_values(questionnaire, {"q3": 4.0, "q4": None}) == {"q3": 4}
