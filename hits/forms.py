@@ -207,7 +207,7 @@ class ExtendForm(forms.Form):
 
 
 class BonusForm(forms.Form):
-    worker = forms.CharField(max_length=200, help_text="Their id, as the review page shows it.")
+    worker = forms.CharField(max_length=200, help_text="Their name or id.")
     amount = MoneyField(least="0.01", most=1000, required=True)
     reason = forms.CharField(max_length=900, help_text="MTurk shows it to the worker.")
     key = forms.RegexField("^[0-9a-f]{24}$", widget=forms.HiddenInput)

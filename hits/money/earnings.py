@@ -14,6 +14,7 @@ from hits.channels.base import CENT
 from hits.marketplaces.clients import channel_of
 from hits.models import Assignment, Batch, LedgerEntry
 from hits.money.review import clean_reason
+from hits.work.identities import keys_for
 
 Status = Assignment.Status
 Entry, Kind = LedgerEntry.Status, LedgerEntry.Kind
@@ -95,8 +96,9 @@ def grant_bonus(
         return existing
     if not CENT <= amount <= MAX_BONUS or amount != amount.quantize(CENT):
         raise InputError(f"A bonus is a whole number of cents, from {CENT} to {MAX_BONUS:,}.")
-    theirs = batch.assignments.filter(worker__key=worker.strip(), submitted_at__isnull=False)
-    assignment = theirs.order_by("pk").last()
+    submitted = batch.assignments.filter(submitted_at__isnull=False).order_by("pk")
+    latest = (submitted.filter(worker__key=key).last() for key in keys_for(worker.strip()))
+    assignment = next(filter(None, latest), None)
     if assignment is None:
         raise InputError(f"“{worker}” has submitted nothing in this batch.")
     entry = _entry(batch, assignment.pk, Kind.BONUS, amount, clean_reason(reason, "the bonus"))

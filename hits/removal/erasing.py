@@ -10,7 +10,7 @@ from dialjury.jobs.models import Job
 from dialjury.jobs.queue import enqueue
 from hits.models import Assignment
 from hits.removal.obstacles import unpaid_work
-from hits.work.identities import INVITED, NAMED, PANEL, tidy_name
+from hits.work.identities import keys_for
 from scoring.models import Run
 
 KINDS = ("worker", "caller")
@@ -61,9 +61,7 @@ def start_erasing(person: Person, typed: str) -> Job:
 
 
 def _worker(project: Project, name: str, channel: str) -> Person:
-    given = tidy_name(name).casefold()
-    keys = [name, PANEL + name, NAMED + given, INVITED + given]
-    workers = project.workers.filter(key__in=keys).exclude(channel=ERASED)
+    workers = project.workers.filter(key__in=keys_for(name)).exclude(channel=ERASED)
     workers = workers.filter(channel=channel) if channel else workers
     found = dict(workers.values_list("pk", "channel"))
     answers = Answer.objects.filter(worker__in=found)

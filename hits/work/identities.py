@@ -21,6 +21,12 @@ def tidy_name(typed: str) -> str:
     return " ".join("".join(filter(str.isprintable, spaced)).split())
 
 
+def keys_for(typed: str) -> list[str]:
+    """The keys that a requester may mean by a worker's id or name, the exact one first."""
+    name = tidy_name(typed).casefold()
+    return [typed, PANEL + typed, NAMED + name, INVITED + name]
+
+
 @transaction.atomic
 def invite(batch: Batch, typed: str) -> int:
     """Invite a person for each line, and return how many are new. A name keeps its worker."""

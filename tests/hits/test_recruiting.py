@@ -2,6 +2,7 @@
 
 import csv
 from collections import Counter
+from decimal import Decimal
 
 import pytest
 
@@ -11,6 +12,7 @@ from hits.batches import lifecycle
 from hits.batches.lifecycle import create_batch, extend_batch
 from hits.batches.places import add_raters
 from hits.models import Batch
+from hits.money.earnings import grant_bonus
 from tests.hits.crowds import Page, accept, do_hit, make_study, published, start
 
 
@@ -42,6 +44,15 @@ def test_a_double_click_on_start_does_not_find_its_own_name_taken(study):
     first = welcome.send(name="Ann")
     assert first.is_item and welcome.send(name="Ann").url == first.url
     assert "If that was you" in namesakes.send(name="Ann").text
+
+
+def test_a_bonus_finds_a_worker_by_the_name_that_they_gave(study):
+    batch = link(study)
+    Page(f"/work/{batch.key}/").send(name="Ann Lee").answer()
+    bonus = grant_bonus(
+        batch, worker="Ann Lee", amount=Decimal(1), reason="Thanks", key="k", by=None
+    )
+    assert bonus.assignment.worker.key == "named:ann lee"
 
 
 def test_only_the_invited_get_in(study, client_of):
