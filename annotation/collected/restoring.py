@@ -11,7 +11,7 @@ def with_real_ids(sheet: Sheet, study: Study | None, corpus: Corpus | None) -> S
     """Pseudonyms that the corpus and the study do not know stay as they are."""
     items, workers = sheet.items, sheet.workers
     if corpus and any("caller-" in item for item in items):
-        keys = {shown: key for (shown, _), (key, _) in exported_dialogs(corpus).items()}
+        keys = {shown: known.key for shown, known in exported_dialogs(corpus).items()}
         items = [keys.get(item) or _real_turn(item, keys) for item in items]
     if study and any(worker.startswith("worker-") for worker in set(workers)):
         real = exported_workers(study.project, study.answers.all())

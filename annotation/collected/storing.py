@@ -1,6 +1,7 @@
 """Adding a table's answers to a study, all or nothing."""
 
 from collections import defaultdict
+from functools import partial
 from typing import Any
 from uuid import uuid4
 
@@ -26,6 +27,7 @@ from annotation.studies import building, check_study_name, hidden_study
 from dialjury.accounts.models import Project
 from dialjury.errors import InputError
 from dialjury.jobs.queue import Progress
+from dialjury.locks import locked
 
 ROWS_PER_COMMIT = 10_000
 
@@ -47,7 +49,21 @@ def import_answers(
 
     Rejected answers are stored as such, and are among the skipped, since they do not count.
     """
-    name = name.strip()
+    name, progress = name.strip(), progress or Progress()
+    waiting = partial(progress, 0, 0, "Waiting for another import into this study")
+    with locked(f"answers {project.pk}/{name}", waiting):
+        return _import(project, name, sheet, corpus, questionnaire, scale, progress)
+
+
+def _import(
+    project: Project,
+    name: str,
+    sheet: Sheet,
+    corpus: Corpus | None,
+    questionnaire: Questionnaire | None,
+    scale: str,
+    progress: Progress,
+) -> dict[str, Any]:
     study = project.studies.filter(name=name).first()
     if study:
         _check_fit(study, corpus, questionnaire)
@@ -75,7 +91,7 @@ def import_answers(
     fields = {"project": project, "corpus": corpus, "spec": spec, "selection": selection}
     with hidden_study(**fields) if study else building(name, **fields) as draft:
         study = study or draft
-        counts, reviewed = _store(study, draft, sheet, values.texts, places, progress or Progress())
+        counts, reviewed = _store(study, draft, sheet, values.texts, places, progress)
         if draft is not study:
             _join(study, draft, reviewed)
     study.touch()
@@ -118,7 +134,7 @@ def _check_fit(study: Study, corpus: Corpus | None, questionnaire: Questionnaire
 @transaction.atomic
 def _join(study: Study, draft: Study, reviewed: dict[str, list[int]]) -> None:
     """Hand over the rows, which is far shorter than storing them: workers wait only for this."""
-    # The update makes two imports take turns, and finds one that came in between.
+    # The update finds answers that came in between, as with a corpus.
     same = Study.objects.filter(pk=study.pk, revision=study.revision)
     if not same.update(spec=draft.spec, revision=study.revision + 1):
         raise InputError(f"“{study}” has just gained other answers. Import these again.")

@@ -87,6 +87,8 @@ def _matched(sheet: Sheet, known: Questionnaire | None) -> dict[str, Question | 
     """The question that each column replies to."""
     questions = {column_key(q.name): q for q in known.questions} if known else {}
     keys = {column: column_key(column) for column in sheet.replies}
+    # An export puts this before a question that is named like one of its own columns.
+    keys = {c: k if k in questions else k.removeprefix("answer:") for c, k in keys.items()}
     if len(questions) == len(keys) == 1 and {*questions, *keys.values()} & set(LABEL):
         return dict(zip(keys, questions.values(), strict=True))
     return {c: questions.get(k) or questions.get(k.removesuffix(".label")) for c, k in keys.items()}

@@ -1,7 +1,7 @@
 """Recognising our own export: its pseudonyms stand for people whom its corpus already knows."""
 
 from functools import cache, cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 
@@ -9,6 +9,12 @@ from annotation.formats.dialog import DialogData
 from annotation.models import Answer, Corpus, Worker
 from annotation.pseudonyms import Pseudonyms, replaced_in_name
 from dialjury.accounts.models import Project
+
+
+class Exported(NamedTuple):
+    key: str
+    caller: str
+    pseudonym: str
 
 
 class Restorer:
@@ -22,11 +28,10 @@ class Restorer:
         if self._is_new:
             return
         holders: list[Any] = [dialog, *dialog["turns"]]
-        pseudonym = dialog.get("caller", "")
-        if pseudonym.startswith("caller-") and (
-            known := self._dialogs.get((dialog["id"], pseudonym))
-        ):
-            dialog["id"], dialog["caller"] = known
+        given = dialog.get("caller")  # Some formats have no place for it.
+        known = self._dialogs.get(dialog["id"]) if "caller-" in (given or dialog["id"]) else None
+        if known and given in (None, pseudonym := known.pseudonym):
+            dialog["id"], dialog["caller"] = known.key, known.caller
             # The stored dialog has these with the real id, and an import may leave fields out.
             for holder in holders:
                 for name in holder.keys() & {"audio", "meta", "events"}:
@@ -38,7 +43,7 @@ class Restorer:
                     answer["worker"] = self._workers.get(name, name)
 
     @cached_property
-    def _dialogs(self) -> dict[tuple[str, str], tuple[str, str]]:
+    def _dialogs(self) -> dict[str, Exported]:
         return exported_dialogs(self._corpus)
 
     @cached_property
@@ -47,12 +52,12 @@ class Restorer:
         return exported_workers(self._corpus.project, answers)
 
 
-def exported_dialogs(corpus: Corpus) -> dict[tuple[str, str], tuple[str, str]]:
-    """Each dialog's id and caller, by those that an export gives it."""
+def exported_dialogs(corpus: Corpus) -> dict[str, Exported]:
+    """The dialogs that have a caller, by the id that an export gives them."""
     named = cache(Pseudonyms(corpus.project).caller)
     rows = corpus.dialogs.visible().exclude(caller="").values_list("key", "caller")
     return {
-        (replaced_in_name(key, caller, named(caller)), named(caller)): (key, caller)
+        replaced_in_name(key, caller, named(caller)): Exported(key, caller, named(caller))
         for key, caller in rows
     }
 

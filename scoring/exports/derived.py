@@ -53,6 +53,10 @@ class Consensus:
         self.columns = {name: table[name].to_numpy()[placed[order]] for name in self._COLUMNS}
         self.columns["dialog"] = dialogs[order]
         self.columns |= {name: self.columns[name].round(6) for name in ("confidence", "mean")}
+        # An estimate's last digits depend on the order of the workers, which an import changes.
+        labels, estimated = self.columns["label"], ~self.columns["is_decided"].astype(bool)
+        if all(isinstance(label, float) for label in labels[estimated]):
+            labels[estimated] = labels[estimated].astype(float).round(9)
 
     def __len__(self) -> int:
         return len(self.columns["dialog"])

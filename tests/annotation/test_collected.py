@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -174,3 +175,10 @@ def test_a_column_of_notes_is_no_rater(add):
 def test_an_online_form_knows_its_raters_by_their_address(project, file_of):
     run("import_answers", file_of("Email Address,dialog,polite\na@example.org,1,4\n"), "--study=s")
     assert counted() == [("1", "a@example.org", {"polite": 4})]
+
+
+def test_two_imports_at_once_take_turns(fresh_site, file_of):
+    path = file_of(LONG)
+    with ThreadPoolExecutor() as pool:
+        results = pool.map(lambda _: fresh_site.run("import_answers", path, "--study=s"), "ab")
+    assert sorted(result["answers"] for result in results) == [0, 4]

@@ -1,5 +1,7 @@
 """What we export comes in again: whole in a new project, and adding nothing in its own."""
 
+from random import Random
+
 import pytest
 
 from annotation.collected.storing import import_answers
@@ -99,6 +101,28 @@ def test_a_table_of_answers_adds_nothing_to_its_own_study(project, tmp_path, for
     assert answers_from(written, project, "s")["answers"] == 0
     export_corpus(corpus, FORMATS["csv"], tmp_path / "ratings.csv")
     assert answers_from(tmp_path / "ratings.csv", project, "s")["answers"] == 0
+
+
+def test_a_question_that_is_named_like_a_column_comes_back(project, tmp_path):
+    corpus = calls(project, answers=[{"worker": "w", "values": {"seconds": 3, "q": 1}}])
+    export_study(corpus.studies.get(), FORMATS["csv"], tmp_path / "s.csv", real_ids=False)
+    assert answers_from(tmp_path / "s.csv", project, "calls/dialogs")["answers"] == 0
+
+
+def test_a_dialog_is_known_by_its_exported_id_alone(project, tmp_path):
+    corpus = calls(project, ["voip-caller77-1"], caller="caller77")
+    export_corpus(corpus, FORMATS["dbdc"], tmp_path / "out")
+    assert import_files(project, "calls", [tmp_path / "out"]).n_skipped == 1
+
+
+def test_an_estimated_consensus_has_the_same_digits(project, elsewhere, lines_of):
+    rng = Random(0)
+    for key in "abcdefgh":  # One by one, so that the workers are not stored in order.
+        given = [{"worker": w, "values": {"q": rng.random()}} for w in rng.sample("uvwxyz", 3)]
+        corpus = calls(project, key, answers=given)
+    lines = lines_of(corpus)
+    again = lines_of(import_dialogs(elsewhere, "calls", lines).corpus)
+    assert [line["consensus"] for line in again] == [line["consensus"] for line in lines]
 
 
 def test_a_dialogs_own_columns_are_no_questions(corpus, tmp_path):
