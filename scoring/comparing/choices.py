@@ -30,7 +30,7 @@ class Choice:
         return of_dialogs and self.question == "satisfaction"
 
 
-def choices_in(corpus: Corpus) -> list[Choice]:
+def choices_in(corpus: Corpus, question: str | None = None) -> list[Choice]:
     """The likeliest first: satisfaction, then an overall rating, then dialogs before turns."""
     studies = sorted(answered_studies(corpus), key=lambda s: s.questionnaire.unit != "dialog")
     choices = [
@@ -39,12 +39,12 @@ def choices_in(corpus: Corpus) -> list[Choice]:
         for name, measure in study.questionnaire.measures.items()
         if _has_mean(measure)
     ]
-    choices += [Choice(None, name, name) for name in _label_names(corpus)]
+    choices += [Choice(None, name, name) for name in _label_names(corpus, question)]
     return sorted(choices, key=lambda c: (not c.is_satisfaction, "overall" not in c.question))
 
 
 def choice_named(corpus: Corpus, source: str | None, question: str | None) -> Choice:
-    choices = choices_in(corpus)
+    choices = choices_in(corpus, question)
     if not choices:
         raise InputError(f"“{corpus.name}” has no ratings or labels to compare yet.")
     fitting = [c for c in choices if source in (None, c.source) and question in (None, c.question)]
@@ -77,11 +77,17 @@ def _has_mean(measure: Measure) -> bool:
     return measure.scale != "nominal" or len(measure.levels) == 2
 
 
-def _label_names(corpus: Corpus) -> list[str]:
+def _label_names(corpus: Corpus, asked: str | None) -> list[str]:
+    """Those of the first dialogs; of any dialog, if it is a target or `asked` for."""
     imported = corpus.imports.filter(is_complete=True).values_list("label_names", flat=True)
     names = dict.fromkeys(name for names in imported for name in names)
     # Imports list the labels of dialogs and of turns together; looking for one takes a scan.
-    sampled = corpus.dialogs.visible().values_list("labels", flat=True)[:_DIALOGS_SAMPLED]
+    dialogs = corpus.dialogs.visible()
+    sampled = dialogs.values_list("labels", flat=True)[:_DIALOGS_SAMPLED]
     seen = {name for labels in sampled for name in labels} if names else set()
-    of_dialogs = {name for name, target in TARGETS.items() if target.unit == "dialog"}
-    return [name for name in names if name in seen | of_dialogs]
+    sought = {asked, *(name for name, target in TARGETS.items() if target.unit == "dialog")}
+    return [
+        name
+        for name in names
+        if name in seen or (name in sought and dialogs.filter(labels__has_key=name).exists())
+    ]

@@ -13,7 +13,7 @@ from scoring.models.results import ConsensusBlock, Results
 from scoring.results.blocks import ITEMS_PER_BLOCK, ItemConsensus, unpack
 
 # Raise it when a method or the stored form changes: results of another version are ignored.
-VERSION = 2
+VERSION = 3
 # How many answers a request may work through: more when it would otherwise show nothing.
 MAX_ANSWERS_AT_FIRST = 5_000
 MAX_ANSWERS_TO_UPDATE = 3_000

@@ -199,3 +199,16 @@ def test_two_ratings_say_no_more_than_their_scale(project):
     labelled = [dialog(f"d{n}", "Hello", system="a", labels={"satisfaction": n}) for n in (2, 4)]
     [system] = compare_corpus(corpus_of(project, labelled))["systems"]
     assert (system["low"], system["high"]) == (1, 5)
+
+
+def test_a_label_of_turns_is_no_rival_to_the_dialogs_ratings(project):
+    answers = [{"values": {"satisfaction": 4}}]
+    rated = [dialog(f"d{n}", "Hello", "Hi", system="a", answers=answers) for n in range(2)]
+    rated[0]["turns"][1]["labels"] = {"satisfaction": 1}
+    assert compare_corpus(corpus_of(project, rated))["source"] == "calls/dialogs"
+
+
+def test_a_label_that_only_late_dialogs_have_can_be_asked_for(project):
+    dialogs = [dialog(f"d{n}", "Hello", system="a") for n in range(400)]
+    dialogs[-1]["labels"] = {"nps": 9}
+    assert compare_corpus(corpus_of(project, dialogs), question="nps")["systems"][0]["mean"] == 9

@@ -113,3 +113,13 @@ def test_a_worker_whom_nobody_checks_has_no_quality(n_labels):
     labels = [f"label {item % n_labels}" for item in range(200)]
     ratings = make_ratings(range(200), ["a"] * 200, labels, level="nominal")
     assert fit(ratings).workers["quality"].isna().tolist() == [True]
+
+
+@pytest.mark.parametrize("label", [3, 5])
+@pytest.mark.parametrize("n_items", [1, 6, 35])
+def test_a_crowd_that_always_says_the_same_is_believed(label, n_items):
+    item, worker = np.divmod(np.arange(3 * n_items), 3)
+    labels = np.full(len(item), label)
+    ratings = make_ratings(item, worker, labels, level="ordinal", categories=range(1, 6))
+    assert auto(ratings).confidence.min() > 0.95
+    assert not len(unsure_items(ratings))
