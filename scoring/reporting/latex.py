@@ -134,7 +134,7 @@ def _sign(sign: str) -> str:
     """Empty for one that pdfLaTeX's default fonts lack."""
     if sign in _SIGNS or sign.isascii():
         return _SIGNS.get(sign, sign)
-    letter, *marks = unicodedata.normalize("NFD", sign)
+    letter, *marks = list(unicodedata.normalize("NFD", sign))
     if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
         return "\\" + _ACCENTS[marks[0]] + "{" + letter.replace("i", r"\i") + "}"
     return ""
