@@ -46,6 +46,13 @@ _CALL = {
 }
 _OPTIONS = [{"value": 1, "label": "Bad"}, {"value": 3, "label": "Good"}]
 _ASKED = {"s": {"name": "s", "questions": [{"name": "q", "text": "Good?", "options": _OPTIONS}]}}
+_EXPORTED = {
+    "questionnaires": _ASKED,
+    "study_selections": {"s": {"filters": {"system": "v2"}, "seed": 0, "is_random": True}},
+    "answers": [{"study": "s", "values": {"q": 3}, "meta": {"created_at": "2026-03-01T10:00:00Z"}}],
+    "asked_in": [{"study": "s", "gold": {"q": 3}}],
+    "consensus": [{"study": "s", "question": "q", "label": 1, "is_decided": True}],
+}
 _ACTS = [{"act": "inform", "slots": [["food", "thai"]]}]
 _LIVE = {"asr-hyps": [{"asr-hyp": "thai", "score": -0.1}], "slu-hyps": [{"slu-hyp": _ACTS}]}
 _EXCHANGE = {
@@ -92,9 +99,7 @@ _BUILT_IN = Path(annotation.questionnaires.__file__).parent / "built_in"
 CORPORA: dict[str, list[Sample]] = {
     "jsonl": [
         _json(_CALL, _CALL | {"id": "2", "started_at": "13/02/2026 10:00"}) | _WAV,
-        _json(
-            [_CALL | {"questionnaires": _ASKED, "answers": [{"study": "s", "values": {"q": 3}}]}]
-        ),
+        _json([_CALL | _EXPORTED]),
     ],
     "dstc": [
         _json(_LOG | {"turns": [_EXCHANGE]}, name="log.json") | _json(_LABEL, name="label.json")
@@ -123,6 +128,10 @@ CORPORA: dict[str, list[Sample]] = {
 ANSWERS = [
     *_table("item,worker,label\n1,a,3\n1,b,4\n2,a,1\n2,b,NA\n"),
     *_table("item,turn,worker,fluent,why\n1,0,a,yes,slow\n1,1,b,no,\n2,0,a,yes,fine\n"),
+    *_table(
+        "item,worker,q,why,counted,seconds,created_at,simulated\n"
+        "1,a,3,'=1,true,9.5,2026-03-01T10:00:00Z,false\n1,b,4,,false,,2026-03-01T10:01:00Z,false\n"
+    ),
     *_table("item,rater1,rater2\n1,3,4\n2,1.5,2\n"),
     *_table(
         "HITId,AssignmentId,WorkerId,AssignmentStatus,SubmitTime,WorkTimeInSeconds,Input.id1,"
