@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from annotation.models import Answer, Dialog, Recording
+from annotation.pseudonyms import Pseudonyms
 from dialjury.accounts.models import Project
 from dialjury.errors import InputError
 from dialjury.jobs.models import Job
@@ -63,6 +64,9 @@ def start_erasing(person: Person, typed: str) -> Job:
 def _worker(project: Project, name: str, channel: str) -> Person:
     workers = project.workers.filter(key__in=keys_for(name)).exclude(channel=ERASED)
     workers = workers.filter(channel=channel) if channel else workers
+    # An export that was imported again has them under their pseudonym.
+    pseudonyms = [Pseudonyms(project).worker(*row) for row in workers.values_list("channel", "key")]
+    workers |= project.workers.filter(key__in=pseudonyms)
     found = dict(workers.values_list("pk", "channel"))
     answers = Answer.objects.filter(worker__in=found)
     assignments = Assignment.objects.filter(worker__in=found)
@@ -78,7 +82,8 @@ def _worker(project: Project, name: str, channel: str) -> Person:
 
 
 def _caller(project: Project, name: str) -> Person:
-    dialogs = Dialog.objects.filter(corpus__project=project, caller=name)
+    names = [name, Pseudonyms(project).caller(name)]
+    dialogs = Dialog.objects.filter(corpus__project=project, caller__in=names)
     found = list(dialogs.values_list("pk", "corpus", "corpus__name"))
     ids, corpora = [row[0] for row in found], {pk: title for _, pk, title in found}
     counts = {

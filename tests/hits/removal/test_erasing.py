@@ -8,8 +8,8 @@ from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db.models import Sum
 
-from annotation.importing import import_dialogs
-from annotation.models import Dialog, Import
+from annotation.importing import import_dialogs, import_files
+from annotation.models import Answer, Dialog, Import
 from annotation.studies import create_study
 from dialjury.accounts.models import Role
 from dialjury.errors import InputError
@@ -22,6 +22,7 @@ from hits.money.review import approve, reject
 from hits.removal.erasing import find_person, start_erasing
 from scoring.exports.downloads import start_export
 from scoring.exports.formats import format_named
+from scoring.exports.writing import export_corpus
 from scoring.results.kept import results_of
 from scoring.training import train_now
 from tests.corpora import dialog
@@ -177,3 +178,15 @@ def test_an_imports_counts_follow(project, run_jobs):
     erase(project, run_jobs, "caller", "x")
     erase(project, run_jobs, "worker", "a")
     assert Import.objects.values_list("n_dialogs", "n_turns", "n_answers").get() == (1, 2, 1)
+
+
+def test_a_copy_under_their_pseudonym_goes_too(project, run_jobs, tmp_path):
+    turns, answers = [{"speaker": "user", "text": "Hi"}], [{"worker": "ann", "values": {"q": 3}}]
+    given = [{"id": c, "caller": c, "turns": turns, "answers": answers} for c in ("c1", "c2")]
+    corpus = import_dialogs(project, "calls", given).corpus
+    export_corpus(corpus, format_named("jsonl"), tmp_path / "calls.jsonl")
+    import_files(project, "copy", [tmp_path / "calls.jsonl"])
+    erase(project, run_jobs, "caller", "c1")
+    assert (Dialog.objects.count(), Answer.objects.count()) == (2, 2)
+    erase(project, run_jobs, "worker", "ann")
+    assert not Answer.objects.exists() and not project.workers.exists()
