@@ -26,7 +26,6 @@ CROWD_WEIGHT = 4
 BIASES = np.linspace(-0.25, 0.25, 9)
 NOISES = np.geomspace(0.02, 0.25, 6)
 GUESSES = (0.01, 0.15, 0.5, 0.9)
-FLAT_SHARE = 0.95  # Of the items, with one and the same commonest answer.
 
 
 def is_ordered(ratings: Ratings) -> bool:
@@ -97,10 +96,7 @@ def _scores_without_own(choices: Choices, belief: Table, chosen: Table, asked: T
 def _on_a_line(choices: Choices, votes: Table, common: Table) -> Table:
     """Each worker is a mixture of kinds of rater, and how common each kind is, is learned too."""
     seat, code = choices.seat, choices.code
-    # Where the items hardly differ, nothing shows that workers follow them: a crowd that always
-    # says the same would pass for one that is biased or guesses.
-    is_flat = np.bincount(votes.argmax(axis=1)).max() >= FLAT_SHARE * len(votes)
-    kinds = _kinds_of_rater(common, is_flat=is_flat and choices.size.max() > 1)
+    kinds = _kinds_of_rater(common)
     log_kinds, mix = np.log(kinds), np.ones(len(kinds), np.float32)
     belief: Table = np.tile(votes / STATES_PER_LABEL, STATES_PER_LABEL)
     gold = np.tile(choices.gold_counts() / STATES_PER_LABEL, STATES_PER_LABEL)
@@ -113,7 +109,8 @@ def _on_a_line(choices: Choices, votes: Table, common: Table) -> Table:
         mix = (found + found[::-1]).ravel()
         scores = choices.matrix @ np.log((kind @ kinds).reshape(tables.shape)[seat, code])
         # If labels were taken as equally common, skewed ratings would pass for biased workers.
-        states = np.ones(len(belief), np.float32) @ belief + 1
+        # So would a small study's, if more than one imagined item were spread over the states.
+        states = np.ones(len(belief), np.float32) @ belief + 1 / belief.shape[1]
         scores += np.tile(
             np.log(states.reshape(STATES_PER_LABEL, -1).sum(axis=0)), STATES_PER_LABEL
         )
@@ -121,7 +118,7 @@ def _on_a_line(choices: Choices, votes: Table, common: Table) -> Table:
     return belief
 
 
-def _kinds_of_rater(common: Table, *, is_flat: bool) -> Table:
+def _kinds_of_rater(common: Table) -> Table:
     """A row for each kind: the chance of each answer in each state."""
     n_codes = len(common)
     within = (np.arange(STATES_PER_LABEL) + 0.5) / STATES_PER_LABEL - 0.5
@@ -130,8 +127,6 @@ def _kinds_of_rater(common: Table, *, is_flat: bool) -> Table:
     bias, noise, guess = (
         grid.reshape(-1, 1, 1) for grid in np.meshgrid(BIASES, NOISES, GUESSES, indexing="ij")
     )
-    if is_flat:
-        bias, guess = 0 * bias, guess.clip(max=GUESSES[1])
     seen = np.diff(ndtr((cuts - places - bias * n_codes) / (noise * n_codes)), axis=1)
     # A guess is either the crowd's usual answer or a blind one.
     kinds = [(1 - guess) * seen + guess * chance for chance in (common[:, None], 1 / n_codes)]

@@ -123,3 +123,16 @@ def test_a_crowd_that_always_says_the_same_is_believed(label, n_items):
     ratings = make_ratings(item, worker, labels, level="ordinal", categories=range(1, 6))
     assert auto(ratings).confidence.min() > 0.95
     assert not len(unsure_items(ratings))
+
+
+@pytest.mark.parametrize("n_workers", [3, 12])
+def test_a_pilot_where_most_dialogs_are_good_is_not_put_down_to_bias(n_workers):
+    rng, item, right, right_by_median = np.random.default_rng(5), np.arange(90) // 3, [], []
+    for _ in range(10):
+        truth = np.where(rng.random(30) < 0.92, 4, 3)
+        worker = np.concatenate([rng.choice(n_workers, 3, replace=False) for _ in truth])
+        labels = np.rint(truth[item] + rng.normal(0, 0.5, len(item))).clip(1, 5).astype(int)
+        ratings = make_ratings(item, worker, labels, level="ordinal", categories=range(1, 6))
+        right += list(auto(ratings).label == truth)
+        right_by_median += list(median(ratings).label == truth)
+    assert np.mean(right) >= np.mean(right_by_median)
