@@ -14,6 +14,7 @@ PRELOADED = (
     "scoring.prompts",
     "dialjury.api.v1",
     "dialjury.jobs.tasks",
+    "dialjury.sqlite_queue",
 )
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "dialjury.settings")

@@ -68,6 +68,7 @@ def measure(project, size, options):
             statuses, walls, cpus, counts = zip(
                 *(fetch(client, path) for _ in range(N_REPEATS)), strict=True
             )
+            Job.objects.filter(status=Job.Status.QUEUED).delete()  # They were timed above.
             note = f"{counts[-1]} queries; first {1000 * first:,.0f} ms"
             note += "" if statuses[-1] == 200 else f"; HTTP {statuses[-1]}"
             show(size, interface, name, median(walls), median(cpus), note, limit=MAX_PAGE_SECONDS)

@@ -9,7 +9,8 @@ from contextlib import contextmanager
 from benchmarks.features.rows import is_wanted, show
 from benchmarks.peers.servers import Browser, Server
 
-IDLE_SECONDS = 10
+IDLE_SECONDS = 30
+QUIET_SECONDS = 7  # Longer than a scheduled round's interval.
 FEATURES = ("idle", "first results page", "export table", "export jsonl")
 
 
@@ -51,7 +52,7 @@ def _wait_for_quiet(server):
         before = server.cpu_seconds()
         time.sleep(1)
         n_quiet = n_quiet + 1 if server.cpu_seconds() - before < 0.1 else 0
-        if n_quiet >= 3:
+        if n_quiet >= QUIET_SECONDS:
             return
 
 
