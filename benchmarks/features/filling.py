@@ -16,6 +16,7 @@ from hits.batches.lifecycle import create_batch
 from hits.demo.crowd import make_crowd
 from hits.demo.generator import generate
 from hits.models import Assignment, AuditEvent, LedgerEntry
+from scoring.results.kept import MAX_ANSWERS_AT_ONCE
 from scoring.training import train_now
 
 ITEMS_PER_HIT, N_OPEN_HITS, N_SAMPLED = 5, 2, 1000
@@ -41,6 +42,8 @@ def fill(project, n_dialogs, *, raters=3, model="auto"):
         ("all", "satisfaction", None, raters),
         ("sample", "satisfaction", min(N_SAMPLED, n_dialogs), 3),
         ("snippets", "miscommunication", min(N_SAMPLED, n_dialogs) // 2, 3),
+        # The largest study whose results a request works out itself.
+        ("pilot", "satisfaction", min(MAX_ANSWERS_AT_ONCE // 3, n_dialogs), 3),
     ):
         study = create_study(corpus, questionnaire, name=name, sample=sample)
         terms = {"items_per_hit": ITEMS_PER_HIT, "reward": REWARD, "days": 365}

@@ -37,7 +37,7 @@ def measure(scratch, environment, size, options):
                 time.sleep(IDLE_SECONDS)
         if "first results page" in wanted:
             with timed("first results page"):
-                browser.get("/p/default/studies/2/results/")
+                browser.get("/p/default/studies/4/results/")
         for format in ("table", "jsonl"):
             if f"export {format}" in wanted:
                 browser.get("/p/default/corpora/1/export/")

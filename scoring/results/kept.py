@@ -14,9 +14,7 @@ from scoring.results.blocks import ITEMS_PER_BLOCK, ItemConsensus, unpack
 
 # Raise it when a method or the stored form changes: results of another version are ignored.
 VERSION = 3
-# How many answers a request may work through: more when it would otherwise show nothing.
-MAX_ANSWERS_AT_FIRST = 5_000
-MAX_ANSWERS_TO_UPDATE = 3_000
+MAX_ANSWERS_AT_ONCE = 1_000  # With five questions, more would not fit into a page's 300 ms.
 
 
 def results_of(study: Study) -> tuple[Results | None, Job | None]:
@@ -24,8 +22,7 @@ def results_of(study: Study) -> tuple[Results | None, Job | None]:
     results = _kept(study)
     if results and results.revision >= study.revision:
         return results, None
-    limit = MAX_ANSWERS_TO_UPDATE if results else MAX_ANSWERS_AT_FIRST
-    if not study.answers.all()[limit:].exists():
+    if not study.answers.all()[MAX_ANSWERS_AT_ONCE:].exists():
         return _compute(study, Progress()), None
     return results, _job_for(study)
 

@@ -26,8 +26,7 @@ def open_results(client_of, project):
 
 @pytest.fixture
 def every_study_is_large(monkeypatch):
-    monkeypatch.setattr(kept, "MAX_ANSWERS_AT_FIRST", 0)
-    monkeypatch.setattr(kept, "MAX_ANSWERS_TO_UPDATE", 0)
+    monkeypatch.setattr(kept, "MAX_ANSWERS_AT_ONCE", 0)
 
 
 def test_each_measure_is_led_by_the_alpha_of_its_scale(project, open_results):
