@@ -52,4 +52,4 @@ class Channel(sqlalchemy.Channel):
 
 class Transport(sqlalchemy.Transport):
     Channel = Channel
-    polling_interval = 0.1
+    polling_interval = 0.15

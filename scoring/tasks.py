@@ -3,7 +3,7 @@ from scoring.exports.downloads import delete_old_exports
 from scoring.training.starting import keep_models_fresh
 
 
-@every(seconds=5)
+@every(seconds=15)
 def refresh_models() -> None:
     keep_models_fresh()
 
