@@ -1,6 +1,8 @@
 """Kombu's SQLAlchemy transport, made fit for a site that runs for months on SQLite."""
 
+import logging
 import sqlite3
+import time
 from functools import cached_property
 from queue import Empty
 from typing import Any
@@ -10,14 +12,19 @@ from kombu.utils.json import dumps, loads
 
 from dialjury.locks import locked
 
+REST_SECONDS = 2
+
 _WAITING = (
     "SELECT m.id, m.payload FROM kombu_message m JOIN kombu_queue q ON q.id = m.queue_id"
     " WHERE q.name = ? ORDER BY m.id LIMIT 1"
 )
+_TAKE = "DELETE FROM kombu_message WHERE id = ?"
 _ADD = (
     "INSERT INTO kombu_message (visible, version, payload, queue_id)"
     " SELECT 1, 1, ?, id FROM kombu_queue WHERE name = ?"
 )
+
+logger = logging.getLogger(__name__)
 
 
 class Channel(sqlalchemy.Channel):
@@ -39,9 +46,13 @@ class Channel(sqlalchemy.Channel):
     def _get(self, queue: str, timeout: float | None = None) -> Any:
         # Kombu keeps delivered rows for ever and takes the write lock for every poll. A plain
         # read is cheap enough to poll often, and deleting the row is what claims it.
-        for pk, payload in self._database.execute(_WAITING, [queue]).fetchall():
-            if self._database.execute("DELETE FROM kombu_message WHERE id = ?", [pk]).rowcount:
-                return loads(payload)
+        try:
+            for pk, payload in self._database.execute(_WAITING, [queue]).fetchall():
+                if self._database.execute(_TAKE, [pk]).rowcount:
+                    return loads(payload)
+        except sqlite3.OperationalError as error:  # A full disk, say. Celery would end on it.
+            logger.warning("Messages wait in the queue: %s", error)
+            time.sleep(REST_SECONDS)
         raise Empty
 
     # Its two base classes name the second parameter differently.

@@ -7,12 +7,17 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 from dialjury.errors import InputError
 
 GRACE_SECONDS = 3
+# A failure this early is the setup's, and would only repeat. A later one may pass, as a full disk
+# does, and must not take the pages from workers who are answering.
+STARTING_SECONDS = 30
+REST_SECONDS = 5
 PARTS = ("web", "worker", "training", "schedule")
 _PR_SET_PDEATHSIG = 1
 # With a heap for each thread, and Arrow's own besides, every heap keeps its largest job's memory.
@@ -65,6 +70,7 @@ class Supervisor:
         self.commands = commands
         self.processes = {name: _start(command) for name, command in commands.items()}
         self.stopping = threading.Event()
+        self._started_at = time.monotonic()
 
     def watch(self) -> None:
         while not self.stopping.wait(1):
@@ -73,8 +79,11 @@ class Supervisor:
     def revive(self) -> None:
         for name, process in self.processes.items():
             if process.poll() is not None and not self.stopping.is_set():
-                if process.returncode > 0:  # Not killed: it would only fail again.
-                    raise InputError(f"The {name} process failed; its own message is above.")
+                if process.returncode > 0:  # It failed; it was not killed.
+                    if time.monotonic() - self._started_at < STARTING_SECONDS:
+                        raise InputError(f"The {name} process failed; its own message is above.")
+                    if self.stopping.wait(REST_SECONDS):
+                        return
                 logger.warning("The %s process stopped; starting it again", name)
                 _end_group(process)
                 self.processes[name] = _start(self.commands[name])

@@ -1,7 +1,7 @@
 """A site on a small file system of its own, which only its processes can see."""
 
-import os
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -18,9 +18,12 @@ class Disk:
         self.inside, self.outside = inside, outside
 
     def leave(self, n_bytes):
-        self.free()
-        room = os.statvfs(self.outside)
-        (self.outside / "filler").write_bytes(bytes(room.f_bavail * room.f_frsize - n_bytes))
+        # Measuring the room first would race with what the site writes meanwhile.
+        with (self.outside / "filler").open("ab", buffering=0) as filler:
+            with suppress(OSError):
+                while True:
+                    filler.write(bytes(1 << 20))
+            filler.truncate(filler.tell() - n_bytes)
 
     def free(self):
         (self.outside / "filler").unlink(missing_ok=True)
