@@ -8,8 +8,8 @@ from django.db import connection
 from django.db.models import BooleanField, Q, QuerySet
 from django.db.models.expressions import RawSQL
 
+from annotation.id_search import id_has
 from annotation.models import Corpus, Dialog
-from annotation.pseudonyms import Pseudonyms
 
 
 class Filters(TypedDict, total=False):
@@ -19,7 +19,9 @@ class Filters(TypedDict, total=False):
     max_turns: int
 
 
-def dialogs_matching(corpus: Corpus, filters: Filters) -> QuerySet[Dialog]:
+def dialogs_matching(
+    corpus: Corpus, filters: Filters, *, real_ids: bool = False
+) -> QuerySet[Dialog]:
     dialogs: QuerySet[Dialog] = Dialog.objects.visible().filter(corpus=corpus)
     if "system" in filters:
         dialogs = dialogs.filter(system=filters["system"])
@@ -32,9 +34,7 @@ def dialogs_matching(corpus: Corpus, filters: Filters) -> QuerySet[Dialog]:
         # Rows are then read in the order of their keys, so a page of matches can stop early.
         dialogs = Dialog.objects.filter(pk__in=dialogs.values("pk"))
     for term in terms:
-        in_id = Pseudonyms(corpus.project).undone(term, corpus)
-        is_said = Q(_says(term)) if in_id == term else Q()
-        dialogs = dialogs.filter(Q(key__icontains=in_id) | is_said)
+        dialogs = dialogs.filter(id_has(corpus, term, real_ids=real_ids) | Q(_says(term)))
     return dialogs
 
 

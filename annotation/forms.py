@@ -207,7 +207,8 @@ class StudyForm(FilterForm):
             "filters": self.filters(),
         }
         if not is_slow_to_search(corpus):
-            n_dialogs = chosen["sample"] or dialogs_matching(corpus, self.filters()).count()
+            matching = dialogs_matching(corpus, self.filters(), real_ids=True)
+            n_dialogs = chosen["sample"] or matching.count()
             if n_dialogs <= MAX_DIALOGS_WITHOUT_A_JOB:
                 return create_study(corpus, questionnaire, **options)
         return enqueue(

@@ -35,6 +35,10 @@ def sees_real_ids(request: ProjectRequest) -> bool:
     return request.role >= Role.REQUESTER
 
 
+def selection_for(request: ProjectRequest, study: Study) -> dict[str, Any]:
+    return study.selection if sees_real_ids(request) else study.public_selection
+
+
 def keys_for(request: ProjectRequest, dialog_ids: Iterable[int | None]) -> Keys:
     return Keys(request.project, dialog_ids, real_ids=sees_real_ids(request))
 

@@ -11,7 +11,6 @@ from annotation.models import Corpus, Dialog, Item
 from dialjury.accounts.models import Project
 
 MIN_DISTINCTIVE_LENGTH = 6  # A shorter id turns up by chance in other text.
-_CALLER = re.compile("caller-[0-9a-f]{16}")
 _PSEUDONYM = re.compile("(?:caller|worker)-[0-9a-f]{16}")
 
 
@@ -50,14 +49,14 @@ class Pseudonyms:
                 for name in turn.keys() & {"meta", "audio"}:
                     turn[name] = replaced(turn[name], real, dialog.caller)
 
-    def undone(self, text: str, corpus: Corpus) -> str:
-        """With the real id for a caller's pseudonym, so that a shown id can be looked up."""
-        if found := _CALLER.search(text):
+    def named_in(self, text: str, corpus: Corpus) -> str | None:
+        """The real id of the caller whose pseudonym is in this text."""
+        if found := _PSEUDONYM.search(text):
             callers = corpus.dialogs.exclude(caller="").values_list("caller", flat=True)
-            for caller in callers.distinct():
-                if self.caller(caller) == found[0]:
-                    return text.replace(found[0], caller.lstrip("+"))
-        return text
+            return next(
+                (real for real in callers.distinct() if self.caller(real) == found[0]), None
+            )
+        return None
 
     def _digest(self, text: str) -> str:
         return hmac.digest(self._key, text.encode(), "sha256")[:8].hex()

@@ -52,7 +52,8 @@ def create_study(
     if sample is not None and sample < 1:
         raise InputError("A sample needs at least one dialog.")
     filters = filters or {}
-    matching = list(raw_rows(dialogs_matching(corpus, filters).values_list("key", "pk")))
+    dialogs = dialogs_matching(corpus, filters, real_ids=True)  # Only requesters set up studies.
+    matching = list(raw_rows(dialogs.values_list("key", "pk")))
     if not matching:
         raise InputError("No dialog passes this filter." if filters else "This corpus is empty.")
     lot = partial(_lot, seed)

@@ -153,6 +153,9 @@ def test_researchers_never_see_a_callers_id_inside_a_dialogs(demo, run_jobs):
     corpus.dialogs.update(caller=f"+{secret}", key=Concat(Value(f"{secret}-"), "key"))
     corpus.dialogs.update(meta={"line": secret})
     Item.objects.update(key=Concat(Value(f"{secret}-"), "key"))
+    for study in corpus.studies.all():
+        study.selection |= {"filters": {"search": secret}}
+        study.save()
     for run in corpus.runs.all():
         for dialog in (d for section in run.sections for d in section.get("dialogs", ())):
             dialog["key"] = f"{secret}-{dialog['key']}"
@@ -176,3 +179,11 @@ def test_researchers_never_see_a_callers_id_inside_a_dialogs(demo, run_jobs):
     for query in ("key", "search"):
         found = api.get(f"corpora/{corpus.pk}/dialogs?{query}={shown['key']}")["items"]
         assert [dialog["id"] for dialog in found] == [shown["id"]]
+
+    real = corpus.dialogs.get(pk=shown["id"]).key
+    for query in (f"key={real}", f"search={real}", f"search={secret[:7]}"):
+        assert Api(demo).get(f"corpora/{corpus.pk}/dialogs?{query}")["items"]
+        assert api.get(f"corpora/{corpus.pk}/dialogs?{query}")["items"] == []
+    page = f"/p/{demo.slug}/corpora/{corpus.pk}/dialogs/?search={real}"
+    assert f"/dialogs/{shown['id']}/" in signed_in(first_owner()).get(page).text
+    assert f"/dialogs/{shown['id']}/" not in signed_in(researcher).get(page).text

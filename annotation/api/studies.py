@@ -7,7 +7,14 @@ from ninja import Field, File, Form, Query, Router, Schema, Status, UploadedFile
 
 from annotation import studies
 from annotation.forms import AnswersForm, StudyForm
-from annotation.lookups import corpus_of, keys_for, sees_real_ids, study_of, with_counts
+from annotation.lookups import (
+    corpus_of,
+    keys_for,
+    sees_real_ids,
+    selection_for,
+    study_of,
+    with_counts,
+)
 from annotation.models import Answer, Item, Study
 from annotation.pseudonyms import Pseudonyms, hide_callers
 from dialjury.accounts.access import ProjectRequest, require_role
@@ -34,6 +41,10 @@ class StudyOut(Schema):
     n_items: int
     n_answers: int = Field(description="Those that count.")
     created_at: datetime
+
+    @staticmethod
+    def resolve_selection(study: Study, context: dict[str, Any]) -> dict[str, Any]:
+        return selection_for(context["request"], study)
 
     @staticmethod
     def resolve_n_items(study: Any) -> int:

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db import connection, models
 
 from annotation.models.corpora import Corpus, Dialog, Import
@@ -51,6 +53,14 @@ class Study(models.Model):
     def is_random(self) -> bool:
         """Whether its dialogs are known to be representative of their systems."""
         return bool(self.selection.get("is_random"))
+
+    @property
+    def public_selection(self) -> dict[str, Any]:
+        """Without the words that were searched for, which may be a caller's id."""
+        if "filters" not in self.selection:
+            return dict(self.selection)
+        filters = {k: v for k, v in self.selection["filters"].items() if k != "search"}
+        return {**self.selection, "filters": filters}
 
     def is_deletable(self) -> bool:
         """Only until it is published or answered."""

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST
 
 from annotation.filters import dialogs_matching
 from annotation.forms import StudyForm
-from annotation.lookups import corpus_of, study_of, with_counts
+from annotation.lookups import corpus_of, selection_for, study_of, with_counts
 from annotation.models import Answer, Corpus, Study
 from annotation.presenting import instruction_blocks, worker_view
 from annotation.studies import delete_study
@@ -62,6 +62,7 @@ def overview(request: ProjectRequest, pk: int) -> HttpResponse:
         "n_items": study.items.count(),
         "n_answers": Answer.objects.counted().filter(study=study).count(),
         "batches": study.batches.order_by("-pk"),
+        "selection": selection_for(request, study),
         "is_deletable": study.is_deletable(),
     }
     return render(request, "studies/study.html", context)

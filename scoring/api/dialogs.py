@@ -9,6 +9,7 @@ from ninja import Field, Query, Router, Schema
 
 from annotation.filters import dialogs_matching
 from annotation.forms import FilterForm
+from annotation.id_search import id_is
 from annotation.lookups import corpus_of, dialog_of, sees_real_ids
 from annotation.models import Answer, Dialog, Study
 from annotation.pseudonyms import Pseudonyms
@@ -92,11 +93,9 @@ def list_dialogs(request: ProjectRequest, id: int, query: Query[Search]) -> Any:
     corpus = corpus_of(request, id)
     form = FilterForm(dict(query), corpus=corpus)
     cleaned(form)
-    matching = dialogs_matching(corpus, form.filters())
+    matching = dialogs_matching(corpus, form.filters(), real_ids=sees_real_ids(request))
     if query.key is not None:
-        matching = matching.filter(
-            key__in=[query.key, Pseudonyms(request.project).undone(query.key, corpus)]
-        )
+        matching = matching.filter(id_is(corpus, query.key, real_ids=sees_real_ids(request)))
     if query.sort:
         runs = [r for r in corpus.runs.current().defer("sections") if r.learns.unit == "dialog"]
         if query.sort.removeprefix("-") not in (orders := ["turns", *(r.target for r in runs)]):

@@ -1,7 +1,6 @@
 """Our corpus format, with answers, consensus and predictions each in a list of their own."""
 
 from pathlib import Path
-from typing import Any
 
 import orjson
 
@@ -12,7 +11,7 @@ from scoring.exports.contents import Contents
 def write(contents: Contents, folder: Path) -> None:
     studies = {
         "questionnaires": {study.name: study.spec for study in contents.studies},
-        "study_selections": {s.name: _told(s.selection) for s in contents.studies if s.selection},
+        "study_selections": {s.name: s.public_selection for s in contents.studies if s.selection},
     }
     once = {name: by_study for name, by_study in studies.items() if by_study}
     with (folder / "corpus.jsonl").open("wb", buffering=2**20) as file:
@@ -20,10 +19,3 @@ def write(contents: Contents, folder: Path) -> None:
             for dialog in chunk.documents():
                 line, once = {"format_version": FORMAT_VERSION, **dialog, **once}, {}
                 file.write(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE))
-
-
-def _told(selection: dict[str, Any]) -> dict[str, Any]:
-    """Without the words that were searched for, which may be a caller's id."""
-    if "filters" not in selection:
-        return selection
-    return selection | {"filters": {k: v for k, v in selection["filters"].items() if k != "search"}}

@@ -4,6 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 from django.core.paginator import Paginator
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import path
@@ -33,7 +34,9 @@ def dialogs(request: ProjectRequest, pk: int) -> HttpResponse:
     form = ListForm(request.GET, corpus=corpus, runs=sortable)
     is_valid = form.is_valid()
     filters = form.filters()
-    matching = dialogs_matching(corpus, filters) if is_valid else Dialog.objects.none()
+    matching: QuerySet[Dialog] = Dialog.objects.none()
+    if is_valid:
+        matching = dialogs_matching(corpus, filters, real_ids=sees_real_ids(request))
     pks: Any = in_order(matching, form.cleaned_data.get("sort", ""), sortable)
 
     # A search reads dialogs, so it stops some pages ahead instead of counting all its matches.
