@@ -52,10 +52,11 @@ class Pseudonyms:
     def named_in(self, text: str, corpus: Corpus) -> str | None:
         """The real id of the caller whose pseudonym is in this text."""
         if found := _PSEUDONYM.search(text):
-            callers = corpus.dialogs.exclude(caller="").values_list("caller", flat=True)
-            return next(
-                (real for real in callers.distinct() if self.caller(real) == found[0]), None
-            )
+            # Asked for one corpus's, SQLite reads every dialog and not the index of callers.
+            callers = Dialog.objects.filter(caller__gt="").values_list("caller", "corpus")
+            for real, corpus_id in callers.distinct():
+                if corpus_id == corpus.pk and self.caller(real) == found[0]:
+                    return real
         return None
 
     def _digest(self, text: str) -> str:
