@@ -15,7 +15,7 @@ from annotation.rows import chunks, insert_rows, to_json
 from dialjury.errors import InputError
 from hits import audit
 from hits.batches.budget import committed, lock
-from hits.batches.places import fund
+from hits.batches.places import fund, note_change
 from hits.batches.planning import cost_of, plan_batch, ratable_items
 from hits.models import Batch, Hit
 
@@ -133,6 +133,7 @@ def extend_batch(
     if before != (batch.raters, batch.expires_at, batch.budget):
         terms = f"{raters} raters, until {batch.expires_at:%Y-%m-%d}"
         audit.record(batch, by, "changed the terms", terms + _cap(batch))
+        note_change(batch)
 
 
 @transaction.atomic
@@ -144,13 +145,16 @@ def close_batch(batch: Batch, *, by: audit.Actor = None) -> None:
         batch.save(update_fields=["expires_at"])
         audit.record(batch, by, "closed the batch")
         fund(batch)
+        note_change(batch)
 
 
+@transaction.atomic
 def pause_batch(batch: Batch, *, is_paused: bool = True) -> None:
     if not batch.is_prolific:
         raise InputError("Only a Prolific study pauses. Close this batch, and reopen it later.")
     batch.is_paused = is_paused
     batch.save(update_fields=["is_paused"])
+    note_change(batch)
 
 
 def _cap(batch: Batch) -> str:

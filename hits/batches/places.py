@@ -137,6 +137,10 @@ def _offer(batch: Batch, offers: Offers) -> None:
             else:
                 clones = [(to_json(ids),) for ids in hits.values_list("item_ids", flat=True)]
                 insert_rows(Hit, ["item_ids"], clones, batch=batch, places=n, free_places=n)
+    note_change(batch)
+
+
+def note_change(batch: Batch) -> None:
+    """Called in a change's own transaction, so the schedule tells the marketplace after a crash."""
     if not batch.is_link:
-        # The marketplace has yet to hear of them.
         Batch.objects.filter(pk=batch.pk).update(resume_at=timezone.now())

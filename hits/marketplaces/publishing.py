@@ -27,6 +27,7 @@ REMOTE_FIELDS = ["remote_id", "remote_places", "remote_expires_at", "synced_at",
 RETRY_AFTER = timedelta(minutes=1)
 
 
+@transaction.atomic  # Until the job exists, `resume_at` is the only record of what is due.
 def start_publishing(batch: Batch) -> Job | None:
     """Queue `publish_batch`, unless there is nothing that it could do."""
     if batch.is_link and batch.is_ready:

@@ -1,6 +1,8 @@
 """The MTurk channel, against the built-in sandbox over HTTP."""
 
+import sys
 from decimal import Decimal
+from functools import partial
 
 import pytest
 
@@ -112,6 +114,31 @@ def test_throttled_publishing_resumes_by_itself(project, market, settings, later
     sync_all(), run_jobs()
     batch.refresh_from_db()
     assert len(remote_hits(market)) == 8 and not batch.error
+
+
+def test_a_crash_while_the_schedule_resumes_publishing_loses_no_hit(
+    study, market, lose_reply, later, run_jobs, monkeypatch
+):
+    batch = create_batch(study, channel="mturk")
+    lose_reply("create_hit", Unavailable("No reply."), after=1)
+    with pytest.raises(Unavailable):
+        publish(batch)
+    later(seconds=61)
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr("hits.marketplaces.publishing.enqueue", lambda **job: sys.exit())
+        sync_all()
+    sync_all(), run_jobs()
+    assert len(remote_hits(market)) == batch.n_hits and not outdated_hits(batch).exists()
+
+
+@pytest.mark.parametrize("change", [close_batch, partial(extend_batch, days=30)])
+def test_a_change_reaches_the_marketplace_though_its_process_died(study, market, run_jobs, change):
+    batch = create_batch(study, channel="mturk")
+    publish(batch)
+    before = {hit["Expiration"] for hit in remote_hits(market)}
+    change(batch)
+    sync_all(), run_jobs()
+    assert before.isdisjoint(hit["Expiration"] for hit in remote_hits(market))
 
 
 def test_a_half_published_batch_can_be_closed(study, market, lose_reply):
