@@ -135,6 +135,9 @@ _cache: dict[str, Any]
 if REDIS_URL:
     CELERY_BROKER_URL = REDIS_URL
     CELERY_WORKER_PREFETCH_MULTIPLIER = 1  # A job waits in the queue, not behind a busy worker.
+    # Lost messages are resent from the jobs' rows. An acknowledgement kept in Redis adds nothing,
+    # and one that fails during an outage holds its worker's slot for ever.
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"ack_emulation": False}
     _cache = {
         "BACKEND": "django.core.cache.backends.redis.RedisCache",
         "LOCATION": REDIS_URL,
